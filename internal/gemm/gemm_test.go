@@ -1,0 +1,102 @@
+package gemm
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// wholeNumbers keeps every sum exact, so results must be equal in any order of addition.
+func wholeNumbers(r *rand.Rand, n int) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(r.IntN(17) - 8)
+	}
+	return values
+}
+
+func naive(m, n, k int, a, b func(i, j int) float32) []float32 {
+	c := make([]float32, m*n)
+	for i := range c {
+		for x := range k {
+			c[i] += a(i/n, x) * b(x, i%n)
+		}
+	}
+	return c
+}
+
+func withEachKernel(t *testing.T, test func(*testing.T)) {
+	if vectorised {
+		t.Run("vector", test)
+		vectorised = false
+		defer func() { vectorised = true }()
+	}
+	t.Run("portable", test)
+}
+
+func TestDense(t *testing.T) {
+	sizes := [][3]int{
+		{1, 1, 1}, {1, 50, 7}, {50, 1, 19}, {3, 5, 0}, {0, 5, 3}, {4, 24, 8}, {5, 25, 9}, {7, 10, 387},
+		{33, 47, 257}, {258, 13, 5}, {9, 401, 30}, {40, 200, 520},
+	}
+	withEachKernel(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(1, 2))
+		for _, size := range sizes {
+			for flags := range 4 {
+				m, n, k, transposeA, transposeB := size[0], size[1], size[2], flags&1 != 0, flags&2 != 0
+				a, b, got := wholeNumbers(r, m*k), wholeNumbers(r, k*n), wholeNumbers(r, m*n)
+				NewDense(m, n, k, transposeA, transposeB).Mul(t.Context(), got, a, b)
+				want := naive(m, n, k, reader(a, m, k, transposeA), reader(b, k, n, transposeB))
+				if !slices.Equal(got, want) {
+					t.Errorf("size %v, transposed %v %v: wrong product", size, transposeA, transposeB)
+				}
+			}
+		}
+	})
+}
+
+func reader(data []float32, rows, cols int, transposed bool) func(i, j int) float32 {
+	if transposed {
+		return func(i, j int) float32 { return data[j*rows+i] }
+	}
+	return func(i, j int) float32 { return data[i*cols+j] }
+}
+
+func TestIndexedWithBrokenRuns(t *testing.T) {
+	withEachKernel(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(3, 4))
+		for run := 1; run < 60; run++ {
+			m, n, k := 1+r.IntN(40), 1+r.IntN(420), 1+r.IntN(20)
+			b := Indexed{Rows: r.Perm(k), Cols: make([]int, n)}
+			for j := range b.Cols {
+				b.Cols[j] = j + j/run*3
+			}
+			b.Data = wholeNumbers(r, k+b.Cols[n-1])
+			a, bias, got := wholeNumbers(r, m*k), wholeNumbers(r, m), wholeNumbers(r, m*n)
+			Mul(t.Context(), got, a, m, b, bias)
+			want := naive(m, n, k, reader(a, m, k, false), func(i, j int) float32 { return b.Data[b.Rows[i]+b.Cols[j]] })
+			for i := range want {
+				want[i] += bias[i/n]
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("%d×%d×%d in runs of %d: wrong product", m, n, k, run)
+			}
+		}
+	})
+}
+
+func BenchmarkDense(b *testing.B) {
+	for _, size := range [][3]int{{1024, 1024, 1024}, {64, 2048, 2048}, {1, 2048, 2048}} {
+		m, n, k := size[0], size[1], size[2]
+		b.Run(fmt.Sprintf("%dx%dx%d", m, n, k), func(b *testing.B) {
+			r := rand.New(rand.NewPCG(5, 6))
+			x, weights, c := wholeNumbers(r, m*k), wholeNumbers(r, n*k), make([]float32, m*n)
+			dense := NewDense(m, n, k, false, true)
+			for b.Loop() {
+				dense.Mul(b.Context(), c, x, weights)
+			}
+			b.ReportMetric(2*float64(m*n*k)*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+		})
+	}
+}

@@ -1,0 +1,73 @@
+// Package half converts whole slices between float32 and fp16.
+package half
+
+import (
+	"encoding/binary"
+
+	"github.com/x448/float16"
+)
+
+// Overflow is the least magnitude that rounds to infinity in fp16.
+const Overflow = 65520
+
+// step is how many values the assembly takes at once.
+const step = 8
+
+// vectorPart is how many of n values the assembly can take.
+func vectorPart(n int) int {
+	if !vectorised {
+		return 0
+	}
+	return n &^ (step - 1)
+}
+
+// Round sets dst to the nearest fp16 values to src, ties to even.
+func Round(dst, src []float32) {
+	dst = dst[:len(src)]
+	n := vectorPart(len(src))
+	if n > 0 {
+		roundVector(&dst[0], &src[0], n)
+	}
+	for i := n; i < len(src); i++ {
+		dst[i] = float16.Fromfloat32(src[i]).Float32()
+	}
+}
+
+// Decode fills dst from little-endian fp16 values.
+func Decode(dst []float32, src []byte) {
+	src = src[:2*len(dst)]
+	n := vectorPart(len(dst))
+	if n > 0 {
+		decodeVector(&dst[0], &src[0], n)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = float16.Frombits(binary.LittleEndian.Uint16(src[2*i:])).Float32()
+	}
+}
+
+// Encode writes src as little-endian fp16 values, rounding as Round does.
+func Encode(dst []byte, src []float32) {
+	dst = dst[:2*len(src)]
+	n := vectorPart(len(src))
+	if n > 0 {
+		encodeVector(&dst[0], &src[0], n)
+	}
+	for i := n; i < len(src); i++ {
+		binary.LittleEndian.PutUint16(dst[2*i:], float16.Fromfloat32(src[i]).Bits())
+	}
+}
+
+// Peak returns the largest magnitude in values, passing over NaNs.
+func Peak(values []float32) float32 {
+	var peak float32
+	n := vectorPart(len(values))
+	if n > 0 {
+		peak = peakVector(&values[0], n)
+	}
+	for _, v := range values[n:] {
+		if v = max(v, -v); v > peak {
+			peak = v
+		}
+	}
+	return peak
+}

@@ -1,0 +1,70 @@
+#include "textflag.h"
+
+#define NEAREST_EVEN $0
+#define NEXT(dstBytes, srcBytes) ADDQ $dstBytes, DI; ADDQ $srcBytes, SI; SUBQ $8, CX; JNZ loop
+
+// func roundVector(dst, src *float32, n int)
+TEXT ·roundVector(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+
+loop:
+	VMOVUPS   (SI), Y0
+	VCVTPS2PH NEAREST_EVEN, Y0, X0
+	VCVTPH2PS X0, Y0
+	VMOVUPS   Y0, (DI)
+	NEXT(32, 32)
+	VZEROUPPER
+	RET
+
+// func decodeVector(dst *float32, src *byte, n int)
+TEXT ·decodeVector(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+
+loop:
+	VCVTPH2PS (SI), Y0
+	VMOVUPS   Y0, (DI)
+	NEXT(32, 16)
+	VZEROUPPER
+	RET
+
+// func encodeVector(dst *byte, src *float32, n int)
+TEXT ·encodeVector(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ n+16(FP), CX
+
+loop:
+	VMOVUPS   (SI), Y0
+	VCVTPS2PH NEAREST_EVEN, Y0, (DI)
+	NEXT(16, 32)
+	VZEROUPPER
+	RET
+
+// func peakVector(src *float32, n int) float32
+TEXT ·peakVector(SB), NOSPLIT, $0-20
+	MOVQ     src+0(FP), SI
+	MOVQ     n+8(FP), CX
+	VXORPS   Y0, Y0, Y0
+	VPCMPEQD Y2, Y2, Y2
+	VPSRLD   $1, Y2, Y2 // all bits but the sign
+
+loop:
+	VANDPS (SI), Y2, Y1
+	VMAXPS Y0, Y1, Y0   // keeps Y0 where Y1 is NaN
+	ADDQ   $32, SI
+	SUBQ   $8, CX
+	JNZ    loop
+
+	VEXTRACTF128 $1, Y0, X1
+	VMAXPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VMAXPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VMAXSS       X1, X0, X0
+	VMOVSS       X0, ret+16(FP)
+	VZEROUPPER
+	RET
