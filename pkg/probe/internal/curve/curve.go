@@ -1,0 +1,52 @@
+// Package curve finds features in noisy sweeps: drops in throughput, and steps
+// in time. It judges each against the noise of the sweep itself.
+package curve
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/anetool/anetool/pkg/probe/internal/stats"
+)
+
+// Sample is one point of a sweep.
+type Sample struct{ X, Y float64 }
+
+// tidy returns the samples that are positive and finite, in order of X, with
+// the median Y for an X that was measured more than once.
+func tidy(samples []Sample) []Sample {
+	byX := map[float64][]float64{}
+	for _, s := range samples {
+		if s.X > 0 && s.Y > 0 && !math.IsInf(s.X+s.Y, 0) {
+			byX[s.X] = append(byX[s.X], s.Y)
+		}
+	}
+	var tidied []Sample
+	for x, ys := range byX {
+		tidied = append(tidied, Sample{x, stats.Median(ys)})
+	}
+	slices.SortFunc(tidied, func(a, b Sample) int { return cmp.Compare(a.X, b.X) })
+	return tidied
+}
+
+func logs(samples []Sample) []float64 {
+	values := make([]float64, len(samples))
+	for i, s := range samples {
+		values[i] = math.Log(s.Y)
+	}
+	return values
+}
+
+// noise estimates the relative standard deviation of one sample, from how far
+// each lies from the line through its neighbours on logarithmic axes.
+func noise(samples []Sample) float64 {
+	level := logs(samples)
+	var residuals []float64
+	for i := 1; i+1 < len(samples); i++ {
+		w := math.Log(samples[i].X/samples[i-1].X) / math.Log(samples[i+1].X/samples[i-1].X)
+		residual := level[i] - (1-w)*level[i-1] - w*level[i+1]
+		residuals = append(residuals, residual/math.Sqrt(1+w*w+(1-w)*(1-w)))
+	}
+	return stats.Spread(residuals)
+}
