@@ -1,0 +1,122 @@
+package plot
+
+import (
+	"fmt"
+	"html"
+	"strings"
+)
+
+// The drawing's size and margins, in CSS pixels.
+const (
+	svgWidth, svgHeight = 760, 320
+	svgLeft, svgRight   = 58, 18
+	svgTop, svgBottom   = 30, 44
+	svgBarLabels        = 270
+	svgBarRow           = 26
+	mostMarkers         = 64 // a denser series is drawn as a line alone
+)
+
+// Colors is the number of colours in the palette.
+const Colors = 8
+
+// SVG draws the chart for use inside an HTML page, with every name escaped.
+// The page styles the classes grid, mark, line, dashed, dot, bar and c0 to c7.
+// An empty chart gives "".
+func (c Chart) SVG() string {
+	c = c.drawable()
+	if len(c.Series) == 0 {
+		return ""
+	}
+	var body canvas
+	height, title := svgHeight, c.Y.Label+" against "+c.X.Label
+	if c.Bars {
+		height, title = body.bars(c), c.Y.Label
+	} else {
+		body.lines(c)
+	}
+	return fmt.Sprintf(`<svg viewBox="0 0 %d %d" role="img" aria-label="%s">%s</svg>`,
+		svgWidth, height, html.EscapeString(title), body.String())
+}
+
+type canvas struct{ strings.Builder }
+
+func (v *canvas) text(x, y float64, anchor, class, text string) {
+	fmt.Fprintf(v, `<text x="%.1f" y="%.1f" text-anchor="%s" class="%s">%s</text>`+"\n", x, y, anchor, class, html.EscapeString(text))
+}
+
+func (v *canvas) rule(x1, y1, x2, y2 float64, class string) {
+	fmt.Fprintf(v, `<line x1="%.1f" y1="%.1f" x2="%.1f" y2="%.1f" class="%s"/>`+"\n", x1, y1, x2, y2, class)
+}
+
+func (s Series) class() string {
+	class := fmt.Sprintf("c%d", s.Color%Colors)
+	if s.Dashed {
+		class += " dashed"
+	}
+	return class
+}
+
+func (v *canvas) lines(c Chart) {
+	const floor = svgHeight - svgBottom
+	xScale, yScale := c.scales()
+	x := func(value float64) float64 { return svgLeft + xScale.at(value)*(svgWidth-svgLeft-svgRight) }
+	y := func(value float64) float64 { return floor - yScale.at(value)*(floor-svgTop) }
+
+	for _, tick := range yScale.ticks {
+		v.rule(svgLeft, y(tick), svgWidth-svgRight, y(tick), "grid")
+		v.text(svgLeft-8, y(tick)+4, "end", "tick", Number(tick))
+	}
+	for _, tick := range xScale.ticks {
+		v.rule(x(tick), svgTop, x(tick), floor, "grid")
+		v.text(x(tick), floor+17, "middle", "tick", Number(tick))
+	}
+	v.text(0, 13, "start", "axis", c.Y.heading())
+	v.text(svgWidth-svgRight, svgHeight-6, "end", "axis", c.X.heading())
+	for i, mark := range c.Marks {
+		if xScale.holds(mark.X) {
+			v.rule(x(mark.X), svgTop, x(mark.X), floor, "mark")
+			v.text(x(mark.X)-5, floor-7-float64(i%3)*14, "end", "tick", mark.Label)
+		}
+	}
+	for _, series := range c.Series {
+		fmt.Fprintf(v, `<g class="%s"><polyline class="line" points="`, series.class())
+		for _, p := range series.Points {
+			fmt.Fprintf(v, "%.1f,%.1f ", x(p.X), y(p.Y))
+		}
+		v.WriteString(`"/>`)
+		for _, p := range series.Points {
+			if len(series.Points) <= mostMarkers {
+				fmt.Fprintf(v, `<circle class="dot" cx="%.1f" cy="%.1f" r="3.2"><title>%s: %s at %s</title></circle>`+"\n",
+					x(p.X), y(p.Y), html.EscapeString(series.Name), Number(p.Y), Number(p.X))
+			}
+		}
+		v.WriteString("</g>\n")
+	}
+}
+
+// bars draws a row for each point, and returns the height that they take.
+func (v *canvas) bars(c Chart) int {
+	const valueRoom = 56
+	var values []float64
+	for _, series := range c.Series {
+		for _, p := range series.Points {
+			values = append(values, p.Y)
+		}
+	}
+	scale := newScale(values, false)
+	v.text(svgBarLabels, 13, "start", "axis", c.Y.Label)
+	top := 24.0
+	for _, series := range c.Series {
+		fmt.Fprintf(v, `<g class="%s">`, series.class())
+		for _, p := range series.Points {
+			width := max(scale.at(p.Y)*(svgWidth-svgBarLabels-valueRoom), 1)
+			v.text(svgBarLabels-8, top+14, "end", "tick", p.Label)
+			fmt.Fprintf(v, `<rect class="bar" x="%d" y="%.1f" width="%.1f" height="19" rx="2"><title>%s</title></rect>`,
+				svgBarLabels, top, width, html.EscapeString(series.Name))
+			v.text(svgBarLabels+width+6, top+14, "start", "tick", Number(p.Y))
+			top += svgBarRow
+		}
+		v.WriteString("</g>\n")
+	}
+	return int(top)
+}
