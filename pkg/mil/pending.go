@@ -11,28 +11,6 @@ import (
 
 var errPending = errors.New("not implemented yet")
 
-// Parse reads MIL text. On syntax errors it returns what parsed and an ErrorList.
-func Parse(filename string, text []byte) (*Program, error) { return nil, errPending }
-
-// Format prints p as Apple's coremlc lays it out.
-func Format(p *Program) []byte { return nil }
-
-// Flexible is what a function says of an input's possible shapes.
-type Flexible struct {
-	Default    tensor.Shape
-	Ranges     []Range        // one for each axis, or nil
-	Enumerated []tensor.Shape // or nil
-}
-
-// Range bounds an axis. Max is tensor.Unknown if there is no upper bound.
-type Range struct{ Min, Max int }
-
-// Allows reports whether shape is within Ranges or among Enumerated.
-func (f Flexible) Allows(shape tensor.Shape) bool { return false }
-
-// FlexibleShapes decodes FlexibleShapeInformation, by input name.
-func (f *Function) FlexibleShapes() (map[string]Flexible, error) { return nil, errPending }
-
 // Model is a program and its weight files. It is safe for concurrent use.
 type Model struct {
 	Path    string // as given to Open; "" if built in memory or read from a stream

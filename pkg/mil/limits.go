@@ -1,0 +1,66 @@
+package mil
+
+import "unsafe"
+
+// Limits on what is read. Each is far above any real model, and together they
+// keep the memory that a hostile file can claim under 1 GB.
+const (
+	maxTextBytes = 128 << 20 // of a .mil file or a package's model.mlmodel
+	maxTreeBytes = 384 << 20 // of a syntax tree: about 450,000 typical ops
+	maxNesting   = 64        // of blocks, types and brackets together
+	maxRank      = 32
+	maxComments  = 1 << 20
+	maxErrors    = 100
+)
+
+// budget counts the bytes that a tree has taken.
+type budget int
+
+func (b budget) exceeded() bool { return b > maxTreeBytes }
+
+// pool hands out short slices from larger chunks, which saves most of a parse's allocations.
+// A list is gathered with push and finished with take; lists may nest.
+type pool[T any] struct {
+	stack []T
+	free  []T
+	chunk int
+}
+
+func (p *pool[T]) mark() int { return len(p.stack) }
+
+func (p *pool[T]) push(spent *budget, item T) {
+	if len(p.stack) == cap(p.stack) {
+		// Growing copies the stack, so for a moment it exists twice.
+		*spent += budget(len(p.stack)*int(unsafe.Sizeof(item))) / 2
+	}
+	p.stack = append(p.stack, item)
+}
+
+// take returns the items pushed since mark, or nil if there are none.
+func (p *pool[T]) take(spent *budget, mark int) []T {
+	items := p.stack[mark:]
+	p.stack = p.stack[:mark]
+	return p.clone(spent, items)
+}
+
+func (p *pool[T]) clone(spent *budget, items []T) []T {
+	if len(items) == 0 {
+		return nil
+	}
+	out := p.alloc(spent, len(items))
+	copy(out, items)
+	return out
+}
+
+func (p *pool[T]) alloc(spent *budget, n int) []T {
+	if n > len(p.free) {
+		p.chunk = min(2*p.chunk+4, 256)
+		p.free = make([]T, max(n, p.chunk))
+		*spent += budget(len(p.free) * int(unsafe.Sizeof(p.free[0])))
+	}
+	out := p.free[:n:n]
+	p.free = p.free[n:]
+	return out
+}
+
+func (p *pool[T]) one(spent *budget) *T { return &p.alloc(spent, 1)[0] }

@@ -1,0 +1,356 @@
+package mil
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/anetool/anetool/internal/textfile"
+)
+
+// Parse reads MIL text, in UTF-8 or UTF-16 and with any line ends. The filename
+// is only for messages. After a syntax error it resumes at the next statement:
+// the program is never nil, and the error is then an [ErrorList].
+func Parse(filename string, text []byte) (*Program, error) {
+	return parse(filename, string(textfile.Clean(text)))
+}
+
+func parse(filename, src string) (*Program, error) {
+	p := parser{scanner: scanner{src: src, line: 1}, filename: filename}
+	if len(src) > maxTextBytes {
+		p.abandon(fmt.Sprintf("the text is over the limit of %d MiB", maxTextBytes>>20))
+	}
+	p.next()
+	program := p.program()
+	program.Comments = p.comments
+	if len(p.errs) == 0 {
+		return program, nil
+	}
+	slices.SortStableFunc(p.errs, func(a, b *Error) int { return a.Pos.Compare(b.Pos) })
+	return program, p.errs
+}
+
+// parser reads by recursive descent. After an error it sees only tokFailed, so every
+// rule runs out without checks of its own, until a caller that can recover resumes.
+type parser struct {
+	scanner
+	filename  string
+	errs      ErrorList
+	held      token // the token that tokFailed hides
+	abandoned bool
+	depth     int
+	spent     budget
+
+	ops      pool[Op]
+	opLists  pool[*Op]
+	vars     pool[Var]
+	args     pool[Arg]
+	operands pool[Operand]
+	attrs    pool[Attr]
+	literals pool[Literal]
+	elems    pool[*Literal]
+	types    pool[Type]
+	blocks   pool[Block]
+	funcs    pool[Function]
+	blobs    pool[BlobRef]
+	sizes    pool[int]
+	strings  pool[string]
+	data     pool[byte]
+}
+
+func (p *parser) failed() bool { return p.tok == tokFailed }
+
+func (p *parser) next() {
+	if !p.failed() {
+		p.scan()
+	}
+}
+
+// report records an error that leaves the parser in step with the text.
+func (p *parser) report(pos Pos, message, fix string) {
+	if p.failed() {
+		return
+	}
+	p.errs = append(p.errs, &Error{File: p.filename, Pos: pos, Message: message, Fix: fix})
+	if len(p.errs) == maxErrors {
+		p.abandon("too many errors")
+	}
+}
+
+func (p *parser) fail(pos Pos, message, fix string) {
+	p.report(pos, message, fix)
+	if !p.failed() {
+		p.held, p.tok = p.tok, tokFailed
+	}
+}
+
+// abandon ends the parse at a limit.
+func (p *parser) abandon(message string) {
+	if !p.abandoned {
+		p.errs = append(p.errs, &Error{File: p.filename, Pos: p.pos(), Message: message})
+		p.abandoned, p.tok = true, tokFailed
+	}
+}
+
+func (p *parser) unexpected(want string) {
+	if p.failed() {
+		return
+	}
+	fix := ""
+	if p.tok == tokEOF {
+		fix = "the text is cut off; copy or download it again"
+	}
+	p.fail(p.pos(), "found "+p.describe()+", want "+want, fix)
+}
+
+func (p *parser) accept(tok token) bool {
+	if p.tok != tok {
+		return false
+	}
+	p.scan()
+	return true
+}
+
+func (p *parser) expect(tok token) {
+	if !p.accept(tok) {
+		p.unexpected(quote(string(rune(tok))))
+	}
+}
+
+func (p *parser) name(what string) (Pos, string) {
+	if p.tok != tokName {
+		p.unexpected(what)
+		return Pos{}, ""
+	}
+	pos, text := p.pos(), p.text()
+	p.scan()
+	return pos, text
+}
+
+func (p *parser) isKeyword(word string) bool { return p.tok == tokName && p.text() == word }
+
+func (p *parser) keyword(word string) {
+	if !p.isKeyword(word) {
+		p.unexpected(quote(word))
+	}
+	p.next()
+}
+
+// more reports whether a list has an item i, and passes the comma before it or the closing mark.
+func (p *parser) more(i int, closing token) bool {
+	switch {
+	case p.spent.exceeded():
+		p.abandonForSize()
+	case p.accept(closing):
+		return false
+	case i > 0 && !p.accept(','):
+		p.unexpected(`"," or ` + quote(string(rune(closing))))
+	}
+	return !p.failed()
+}
+
+func (p *parser) abandonForSize() {
+	p.abandon(fmt.Sprintf("the program is over the limit of %d MiB once parsed", maxTreeBytes>>20))
+}
+
+func (p *parser) enter() {
+	if p.depth++; p.depth > maxNesting {
+		p.abandon(fmt.Sprintf("nesting is over the limit of %d levels", maxNesting))
+	}
+}
+
+func (p *parser) leave() { p.depth-- }
+
+func (p *parser) program() *Program {
+	program := &Program{Pos: p.pos()}
+	p.keyword("program")
+	p.expect('(')
+	if p.tok == tokNumber && isVersion(p.text()) {
+		program.Version = p.text()
+		p.next()
+	} else {
+		p.unexpected("a version such as 1.3")
+	}
+	p.expect(')')
+	program.Attrs = p.attributes()
+	p.expect('{')
+	for p.tok != '}' && (!p.failed() || p.skipToFunction()) {
+		if p.isKeyword("func") {
+			program.Functions = append(program.Functions, p.function())
+		} else {
+			p.unexpected(`"func" or "}"`)
+		}
+	}
+	program.End = p.pos()
+	p.expect('}')
+	p.accept(';')
+	if p.tok != tokEOF {
+		p.unexpected("the end of the file")
+	}
+	return program
+}
+
+func isVersion(text string) bool {
+	return !slices.ContainsFunc([]byte(text), func(c byte) bool { return !isDigit(c) && c != '.' })
+}
+
+func (p *parser) function() *Function {
+	fn := p.funcs.one(&p.spent)
+	fn.Pos = p.pos()
+	p.next()
+	_, fn.Name = p.name("the function's name")
+	p.expect('<')
+	fn.OpsetPos, fn.Opset = p.name("an opset such as ios18")
+	p.expect('>')
+	p.params(&fn.Block)
+	fn.Attrs = p.attributes()
+	p.body(&fn.Block)
+	p.terminator()
+	return fn
+}
+
+func (p *parser) params(block *Block) {
+	block.Start = p.pos()
+	p.expect('(')
+	mark := p.vars.mark()
+	for i := 0; p.more(i, ')'); i++ {
+		p.declare(p.typ())
+	}
+	block.Params = p.vars.take(&p.spent, mark)
+}
+
+func (p *parser) declare(t Type) {
+	if pos, name := p.name("a name after the type"); name != "" {
+		p.vars.push(&p.spent, Var{pos, name, t})
+	}
+}
+
+func (p *parser) body(block *Block) {
+	p.enter()
+	defer p.leave()
+	p.expect('{')
+	mark := p.opLists.mark()
+	for p.tok != '}' && !p.failed() {
+		start, op := p.start, p.ops.one(&p.spent)
+		p.statement(op)
+		if op.Broken = p.failed(); op.Kind != "" || op.Outputs != nil {
+			p.opLists.push(&p.spent, op)
+		}
+		if p.failed() {
+			p.skipToStatement(start)
+		}
+	}
+	block.Ops = p.opLists.take(&p.spent, mark)
+	block.End = p.pos()
+	p.expect('}')
+	if !p.accept(tokArrow) {
+		p.unexpected(`"->" and the results`)
+	}
+	p.expect('(')
+	mark = p.operands.mark()
+	for i := 0; p.more(i, ')'); i++ {
+		if pos, name := p.name("a result's name"); name != "" {
+			p.operands.push(&p.spent, Operand{Pos: pos, Name: name})
+		}
+	}
+	block.Results = p.operands.take(&p.spent, mark)
+}
+
+func (p *parser) statement(op *Op) {
+	pos, word := p.name(`a statement or "}"`)
+	op.Pos = pos
+	switch p.tok {
+	case '(':
+		op.KindPos, op.Kind = pos, word
+	case '=':
+		p.fail(pos, quote(word)+" has no type", "declare each result with its type: tensor<fp16, [1, 8]> y = ...")
+	default:
+		op.Outputs = p.outputs(p.typeNamed(pos, word))
+		p.expect('=')
+		op.KindPos, op.Kind = p.name("an op")
+	}
+	p.expect('(')
+	op.Args = p.arguments()
+	op.Attrs = p.attributes()
+	for p.tok == '(' {
+		block := p.blocks.one(&p.spent)
+		op.Blocks = append(op.Blocks, block)
+		p.params(block)
+		p.body(block)
+	}
+	p.terminator()
+}
+
+func (p *parser) outputs(first Type) []Var {
+	mark := p.vars.mark()
+	p.declare(first)
+	for p.tok == ',' && p.more(1, tokEOF) {
+		p.declare(p.typ())
+	}
+	return p.vars.take(&p.spent, mark)
+}
+
+// terminator reads a ";". One that is missing at the end of a line costs nothing more than its error.
+func (p *parser) terminator() {
+	if p.accept(';') || p.failed() {
+		return
+	}
+	if end, ok := p.endOfLineBefore(); ok && (p.tok == tokName || p.tok == '}') {
+		p.report(end, `missing ";"`, `end the statement with ";"`)
+		return
+	}
+	p.unexpected(`";"`)
+}
+
+func (p *parser) arguments() []Arg {
+	mark := p.args.mark()
+	for i := 0; p.more(i, ')'); i++ {
+		var arg Arg
+		arg.Pos, arg.Name = p.name("a parameter's name")
+		if p.tok == ',' || p.tok == ')' {
+			p.fail(arg.Pos, "argument "+quote(arg.Name)+" has no parameter name", "name every argument: relu(x = input)")
+		}
+		p.expect('=')
+		if arg.Grouped = p.accept('('); arg.Grouped {
+			arg.Values = p.group()
+		} else {
+			arg.Values = p.operands.alloc(&p.spent, 1)
+			arg.Values[0] = p.operand()
+		}
+		if !p.failed() {
+			p.args.push(&p.spent, arg)
+		}
+	}
+	return p.args.take(&p.spent, mark)
+}
+
+func (p *parser) group() []Operand {
+	mark := p.operands.mark()
+	for i := 0; p.more(i, ')'); i++ {
+		p.operands.push(&p.spent, p.operand())
+	}
+	return p.operands.take(&p.spent, mark)
+}
+
+func (p *parser) operand() Operand {
+	p.refuseUntyped()
+	pos, word := p.name("a variable or a typed value")
+	if p.tok == '(' || p.tok == '<' {
+		return Operand{Pos: pos, Literal: p.literalOf(pos, p.typeNamed(pos, word))}
+	}
+	return Operand{Pos: pos, Name: word}
+}
+
+func (p *parser) attributes() Attrs {
+	if !p.accept('[') {
+		return nil
+	}
+	mark := p.attrs.mark()
+	for i := 0; p.more(i, ']'); i++ {
+		pos, name := p.name("an attribute's name")
+		p.expect('=')
+		if value := p.literal(); !p.failed() {
+			p.attrs.push(&p.spent, Attr{pos, name, value})
+		}
+	}
+	return p.attrs.take(&p.spent, mark)
+}

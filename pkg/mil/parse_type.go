@@ -1,0 +1,114 @@
+package mil
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+func isTypeName(word string) bool {
+	_, ok := tensor.ParseDType(word)
+	return ok || slices.Contains(kindNames[:], word)
+}
+
+func (p *parser) typ() Type { return p.typeNamed(p.name("a type")) }
+
+// typeNamed reads the rest of the type whose first word has been read.
+func (p *parser) typeNamed(pos Pos, word string) Type {
+	switch word {
+	case "tensor":
+		return p.tensorType(pos)
+	case "state":
+		return p.container(KindState, 1)
+	case "list":
+		return p.container(KindList, 1)
+	case "dict":
+		return p.container(KindDict, 2)
+	case "tuple":
+		return p.container(KindTuple, 0)
+	}
+	return Type{DType: p.dtypeNamed(pos, word), Bare: true}
+}
+
+func (p *parser) dtypeNamed(pos Pos, word string) tensor.DType {
+	dtype, ok := tensor.ParseDType(word)
+	if !ok && !p.failed() {
+		p.fail(pos, "unknown type "+quote(word), dtypeAdvice(word))
+	}
+	return dtype
+}
+
+func dtypeAdvice(word string) string {
+	switch word {
+	case "float16", "half", "f16":
+		return "write fp16"
+	case "float32", "float", "f32":
+		return "write fp32"
+	case "int", "i32":
+		return "write int32"
+	}
+	return "element types are spelt fp16, fp32, int32, int8, uint8, bool, string and so on"
+}
+
+func (p *parser) tensorType(pos Pos) Type {
+	p.expect('<')
+	t := Type{DType: p.dtypeNamed(p.name("an element type"))}
+	p.expect(',')
+	p.expect('[')
+	var sizes [maxRank]int
+	rank := 0
+	for ; p.more(rank, ']'); rank++ {
+		if rank == maxRank {
+			p.fail(pos, fmt.Sprintf("the tensor is over the limit of %d axes", maxRank), "")
+			break
+		}
+		sizes[rank] = p.size()
+	}
+	t.Shape = p.sizes.clone(&p.spent, sizes[:rank])
+	p.expect('>')
+	if _, ok := t.Shape.Count(); !ok && t.Shape.IsFixed() {
+		p.report(pos, "shape "+t.Shape.String()+" is over the limit of 2^56 elements", "")
+	}
+	return t
+}
+
+func (p *parser) size() int {
+	if p.accept('?') {
+		return tensor.Unknown
+	}
+	size, err := strconv.Atoi(p.text())
+	if p.tok != tokNumber || err != nil || size < 0 {
+		p.unexpected(`a size or "?"`)
+		return 0
+	}
+	p.next()
+	return size
+}
+
+// container reads the member types of a kind that has a fixed number of them, or any number if that is 0.
+func (p *parser) container(kind Kind, members int) Type {
+	p.enter()
+	defer p.leave()
+	p.expect('<')
+	mark := p.types.mark()
+	for i := 0; members == 0 && p.more(i, '>'); i++ {
+		p.types.push(&p.spent, p.typ())
+	}
+	for i := range members {
+		if i > 0 {
+			p.expect(',')
+		}
+		p.types.push(&p.spent, p.typ())
+	}
+	t := Type{Kind: kind, Elems: p.types.take(&p.spent, mark)}
+	if kind == KindList {
+		p.expect(',')
+		t.Length = p.size()
+	}
+	if members > 0 {
+		p.expect('>')
+	}
+	return t
+}
