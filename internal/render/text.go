@@ -1,0 +1,109 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+)
+
+// Style is a terminal colour or weight. It shows only on a terminal without NO_COLOR.
+type Style string
+
+// The styles, as SGR parameters.
+const (
+	Plain  Style = ""
+	Bold   Style = "1"
+	Dim    Style = "2"
+	Red    Style = "31"
+	Green  Style = "32"
+	Yellow Style = "33"
+)
+
+// Text writes a result for people. All but Raw escape control characters, so
+// names read from files can be passed as they are. The first write error is
+// kept, and reported when the view is done.
+type Text struct {
+	out    *bufio.Writer
+	width  int
+	colour bool
+	indent string
+	err    error
+}
+
+func newText(w io.Writer) *Text {
+	width := terminalWidth(w)
+	return &Text{out: bufio.NewWriterSize(w, 64<<10), width: width, colour: width > 0 && os.Getenv("NO_COLOR") == ""}
+}
+
+// Width is the terminal's width, or 100 when the output is piped.
+func (t *Text) Width() int { return cmp.Or(t.width, 100) }
+
+// Line writes one line.
+func (t *Text) Line(line string) { t.styled(Plain, line) }
+
+// Linef writes one formatted line.
+func (t *Text) Linef(format string, args ...any) { t.styled(Plain, fmt.Sprintf(format, args...)) }
+
+// Styledf writes one formatted line in a style.
+func (t *Text) Styledf(style Style, format string, args ...any) {
+	t.styled(style, fmt.Sprintf(format, args...))
+}
+
+// Blank writes an empty line.
+func (t *Text) Blank() { t.write("\n") }
+
+// Indented indents by two spaces whatever body writes.
+func (t *Text) Indented(body func()) {
+	outer := t.indent
+	t.indent += "  "
+	body()
+	t.indent = outer
+}
+
+// Field is a labelled value.
+type Field struct{ Label, Value string }
+
+// Fields writes "label  value" lines with the values aligned. It leaves out empty values.
+func (t *Text) Fields(fields ...Field) {
+	width := 0
+	for _, f := range fields {
+		if f.Value != "" {
+			width = max(width, utf8.RuneCountInString(f.Label))
+		}
+	}
+	for _, f := range fields {
+		if f.Value != "" {
+			t.Linef("%-*s  %s", width, f.Label, f.Value)
+		}
+	}
+}
+
+// Raw is the stream itself, for a format with its own escaping, such as DOT or MIL.
+func (t *Text) Raw() io.Writer { return t.out }
+
+// Fail records an error met while writing to Raw.
+func (t *Text) Fail(err error) { t.err = cmp.Or(t.err, err) }
+
+func (t *Text) styled(style Style, line string) {
+	line = Escape(strings.TrimRight(line, " "))
+	if t.colour && style != Plain {
+		line = "\x1b[" + string(style) + "m" + line + "\x1b[0m"
+	}
+	t.write(t.indent)
+	t.write(line)
+	t.write("\n")
+}
+
+func (t *Text) write(s string) {
+	_, err := t.out.WriteString(s)
+	t.Fail(err)
+}
+
+func (t *Text) flush() error {
+	t.Fail(t.out.Flush())
+	return t.err
+}

@@ -1,0 +1,75 @@
+package sniff
+
+// Kind is a kind of file or folder.
+type Kind int
+
+// The kinds.
+const (
+	Unknown Kind = iota
+	Empty
+	LFSPointer
+	HTML
+	Zip
+	Compressed
+	FinderFile
+	ELF
+	ForeignModel
+	JSON
+	NPY
+	NPZ
+	MIL
+	WeightBlob
+	CoreMLSpec
+	E5
+	HWX
+	MachO
+	SharedCache
+	TBD
+	Folder
+	ModelFolder
+	MLPackage
+	E5Bundle
+)
+
+const (
+	useMIL     = "'anetool mil info' and 'anetool run' read it"
+	useE5      = "'anetool e5 dump' reads it"
+	useClasses = "'anetool classes' reads it"
+	useAsInput = "pass it to 'anetool run MODEL' with -i"
+)
+
+var kinds = [...]struct{ description, advice string }{
+	Unknown:      {"an unknown kind of file", ""},
+	Empty:        {"an empty file", "the download or copy did not finish; fetch it again"},
+	LFSPointer:   {"a Git LFS pointer", "run 'git lfs pull' in its repository, or download the file itself"},
+	HTML:         {"an HTML page", "a web page was saved in place of the file; download the raw file"},
+	Zip:          {"a zip archive", "unzip it first"},
+	Compressed:   {"a compressed archive", "unpack it first"},
+	FinderFile:   {"a Finder metadata file", "pass the file that it describes, without the leading '._'"},
+	ELF:          {"a Linux (ELF) binary", "anetool reads Apple's binaries only"},
+	ForeignModel: {"a model for another runtime (ONNX, GGUF or safetensors)", "convert it with coremltools, as an ML program"},
+	JSON:         {"a JSON file", "saved results are read by 'anetool classes' and 'anetool probe report'"},
+	NPY:          {"a NumPy array", useAsInput},
+	NPZ:          {"a NumPy zip archive", useAsInput},
+	MIL:          {"MIL text", useMIL},
+	WeightBlob:   {"a MIL weight file", "pass its model folder to 'anetool mil weights'"},
+	CoreMLSpec:   {"a Core ML model file", "'anetool mil info' reads it if it is an ML program"},
+	E5:           {"an E5 program", useE5},
+	HWX:          {"an hwx program", "'anetool hwx dump' reads it"},
+	MachO:        {"a Mach-O binary", useClasses},
+	SharedCache:  {"a dyld shared cache", useClasses},
+	TBD:          {"a .tbd symbol list", useClasses},
+	Folder:       {"a folder", ""},
+	ModelFolder:  {"a compiled model folder", useMIL},
+	MLPackage:    {"an .mlpackage", useMIL},
+	E5Bundle:     {"an E5 bundle", useE5},
+}
+
+// String describes the kind with its article, such as "a Git LFS pointer".
+func (k Kind) String() string { return kinds[k].description }
+
+// Advice says what to do with such a file, or is empty.
+func (k Kind) Advice() string { return kinds[k].advice }
+
+// IsBadDownload reports a kind that takes a file's place when fetching it goes wrong.
+func (k Kind) IsBadDownload() bool { return k >= Empty && k <= FinderFile }
