@@ -1,0 +1,160 @@
+// Package folder finds the files of a model without leaving its folder, and
+// says what a folder is when it holds no model.
+package folder
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/anetool/anetool/internal/hint"
+)
+
+// ErrOutside marks a path or a link that leaves the model.
+var ErrOutside = errors.New("outside the model")
+
+// sharedWeights is the one place above its folder that a model may name: the stages of
+// a pipeline keep weights there (rebeckerspecialties/mlmodelc-export; REPORTED).
+const sharedWeights = "../weights/"
+
+// Folder is the folder of a model. It is not safe for concurrent use.
+type Folder struct {
+	path     string // as the user gave it
+	real     string
+	listings map[string]map[string]string // for each folder, its names by their lower case
+}
+
+// Open returns the folder at path.
+func Open(path string) (*Folder, error) {
+	resolved, err := filepath.Abs(path)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Folder{path: path, real: resolved, listings: map[string]map[string]string{}}, nil
+}
+
+// File is a file or folder found in a Folder.
+type File struct {
+	Name string // below the folder, in the letter case that it has on disk
+	Path string // for messages
+	Real string // for opening
+	// InPlace reports that it is inside the folder, under the name asked for, with no link on the way.
+	InPlace bool
+}
+
+// Allowed reports whether a model may refer to the clean, slash-separated name.
+func Allowed(name string) bool {
+	return filepath.IsLocal(strings.TrimPrefix(name, sharedWeights)) && !strings.Contains(name, "\x00")
+}
+
+// Find looks up a clean, slash-separated name, in another letter case if need be.
+// The error wraps fs.ErrNotExist or ErrOutside where that is the cause.
+func (f *Folder) Find(name string) (File, error) {
+	if !Allowed(name) {
+		return File{}, fmt.Errorf("%q is %w", name, ErrOutside)
+	}
+	file := File{Name: name}
+	if _, err := os.Lstat(filepath.Join(f.real, name)); err != nil {
+		file.Name = f.inOtherCase(name)
+	}
+	file.Path = filepath.Join(f.path, file.Name)
+	direct := filepath.Join(f.real, file.Name)
+	var err error
+	switch file.Real, err = filepath.EvalSymlinks(direct); {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return File{}, absent(file.Path, direct)
+	case err != nil:
+		return File{}, fmt.Errorf("%s: %w", file.Path, err)
+	case file.Real != direct && !f.mayLinkTo(file.Real):
+		return File{}, hint.With(fmt.Errorf("%s is a link to a file %w", file.Path, ErrOutside),
+			"if you trust the link, copy the model with 'cp -RL' so that it holds its own files")
+	}
+	file.InPlace = file.Real == direct && file.Name == name && filepath.IsLocal(name)
+	return file, nil
+}
+
+type absentError string
+
+func (e absentError) Error() string { return string(e) }
+func (absentError) Unwrap() error   { return fs.ErrNotExist }
+
+func absent(shown, direct string) error {
+	if _, err := os.Lstat(direct); err == nil {
+		return hint.With(absentError(shown+" is a link to a file that is missing"),
+			"links break when a model is copied out of a download cache; copy it with 'cp -RL'")
+	}
+	return hint.With(absentError(shown+" is missing"), "copy or download the whole model folder")
+}
+
+// inOtherCase returns name as the disk spells it, or unchanged if nothing matches.
+func (f *Folder) inOtherCase(name string) string {
+	found := ""
+	for part := range strings.SplitSeq(name, "/") {
+		if _, err := os.Lstat(filepath.Join(f.real, found, part)); err != nil {
+			if part = f.listing(found)[strings.ToLower(part)]; part == "" {
+				return name
+			}
+		}
+		found = filepath.Join(found, part)
+	}
+	return found
+}
+
+func (f *Folder) listing(dir string) map[string]string {
+	if f.listings[dir] == nil {
+		f.listings[dir] = map[string]string{}
+		for _, name := range names(filepath.Join(f.real, dir)) {
+			f.listings[dir][strings.ToLower(name)] = name
+		}
+	}
+	return f.listings[dir]
+}
+
+func names(dir string) []string {
+	entries, _ := os.ReadDir(dir) // what cannot be listed holds nothing that we could open
+	var visible []string
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "__MACOSX" {
+			visible = append(visible, entry.Name())
+		}
+	}
+	return visible
+}
+
+// mayLinkTo allows links within the model, within the compiled pipeline that it is a
+// stage of, and from a Hugging Face snapshot to the blobs of the same repository.
+func (f *Folder) mayLinkTo(target string) bool {
+	if within(f.real, target) {
+		return true
+	}
+	if parent := filepath.Dir(f.real); isStage(filepath.Base(f.real)) && exists(parent, compiledHeader) && within(parent, target) {
+		return true
+	}
+	blobs := filepath.Dir(target)
+	repository := filepath.Dir(blobs)
+	return filepath.Base(blobs) == "blobs" && strings.Contains(filepath.Base(repository), "--") &&
+		within(filepath.Join(repository, "snapshots"), f.real)
+}
+
+func within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func exists(elem ...string) bool {
+	_, err := os.Lstat(filepath.Join(elem...))
+	return err == nil
+}
+
+// isStage recognises the folders of a compiled pipeline: model0, model1 and so on.
+func isStage(name string) bool {
+	number, ok := strings.CutPrefix(name, "model")
+	return ok && number != "" && strings.Trim(number, "0123456789") == ""
+}

@@ -1,0 +1,93 @@
+package mil
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/suggest"
+)
+
+const (
+	textName   = "model.mil"
+	weightName = "weights/weight.bin"
+	pathPrefix = "@model_path/"
+)
+
+// Model is a program and its weight files. It is safe for concurrent use while Program is left unchanged.
+type Model struct {
+	// Path is as given to Open, or "" for a model made in any other way.
+	Path string
+	// File is the name that positions refer to. For a package it is the package, and
+	// they refer to its Text.
+	File    string
+	Program *Program
+
+	source  string // the text that Program was parsed from, if any
+	printed bool   // source is our print of a package
+	dir     string // set if source is, byte for byte, this folder's model.mil
+	store   *store
+
+	namesOnce sync.Once
+	names     map[*Literal]string
+}
+
+// NewModel makes a model in memory. The keys of files are paths below
+// @model_path, such as "weights/weight.bin".
+func NewModel(p *Program, files map[string][]byte) *Model {
+	return &Model{File: textName, Program: p, store: &store{memory: files}}
+}
+
+// WithProgram returns a model of p that shares m's weights. Closing either closes both.
+func (m *Model) WithProgram(p *Program) *Model {
+	return &Model{File: m.File, Program: p, store: m.store}
+}
+
+// Close releases the weight files. Tensors that came from them must not be used afterwards.
+func (m *Model) Close() error { return m.store.close() }
+
+// Text returns the source as UTF-8 with "\n" line ends, or the program's print if it has no source.
+func (m *Model) Text() []byte {
+	if m.source == "" {
+		return Format(m.Program)
+	}
+	return []byte(m.source)
+}
+
+// IsPackage reports whether the model was read from Core ML's protobuf form, and not from MIL text.
+func (m *Model) IsPackage() bool { return m.printed }
+
+// Dir returns a folder that Apple's compiler can be given as it stands: it holds
+// Text as model.mil, and every weight file, with no links. If there is none it
+// returns "", and Save makes one.
+func (m *Model) Dir() string {
+	if m.dir == "" || slices.ContainsFunc(m.WeightFiles(), func(path string) bool {
+		file, err := m.store.find(path)
+		return err != nil || !file.InPlace
+	}) {
+		return ""
+	}
+	return m.dir
+}
+
+// Function returns the function of that name. The name "" means main, or the only function.
+func (m *Model) Function(name string) (*Function, error) {
+	functions := m.Program.Functions
+	var names []string
+	for _, fn := range functions {
+		if fn.Name == name || name == "" && (fn.Name == "main" || len(functions) == 1) {
+			return fn, nil
+		}
+		names = append(names, fn.Name)
+	}
+	switch {
+	case len(names) == 0:
+		return nil, errors.New(m.File + " has no functions")
+	case name == "":
+		return nil, hint.With(fmt.Errorf("%s has %d functions, and none is called main", m.File, len(names)),
+			"name one with --function; %s", suggest.Choice("", names))
+	}
+	return nil, hint.With(fmt.Errorf("%s has no function %q", m.File, name), "%s", suggest.Choice(name, names))
+}

@@ -1,0 +1,126 @@
+package mil
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/mapfile"
+	"github.com/anetool/anetool/internal/sniff"
+	"github.com/anetool/anetool/pkg/mil/internal/blob"
+	"github.com/anetool/anetool/pkg/mil/internal/folder"
+)
+
+// store holds a model's weight files: in a folder, or else in memory.
+// Its methods take paths as BLOBFILE writes them.
+type store struct {
+	memory map[string][]byte
+
+	mu     sync.Mutex
+	folder *folder.Folder
+	mapped map[string]*mapfile.File // by weightFileName
+}
+
+// weightFileName turns a BLOBFILE path into a clean name below the model's folder.
+func weightFileName(written string) (string, error) {
+	name, ok := strings.CutPrefix(written, pathPrefix)
+	if name = path.Clean(strings.TrimLeft(name, "/")); !ok || !folder.Allowed(name) {
+		return "", hint.With(fmt.Errorf("path %s is %w", quote(written), folder.ErrOutside),
+			"a weight file's path starts with %s and stays inside that folder, or in ../weights", pathPrefix)
+	}
+	return name, nil
+}
+
+func (s *store) find(written string) (folder.File, error) {
+	name, err := weightFileName(written)
+	if err != nil {
+		return folder.File{}, err
+	}
+	if s.folder != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.folder.Find(name)
+	}
+	if _, ok := s.memory[name]; !ok {
+		return folder.File{}, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	return folder.File{Name: name, Path: name}, nil
+}
+
+// bytes maps the file on first use.
+func (s *store) bytes(written string) ([]byte, error) {
+	name, err := weightFileName(written)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	known := s.mapped[name]
+	s.mu.Unlock()
+	if known != nil {
+		return known.Data, nil
+	}
+	file, err := s.find(written)
+	if err != nil {
+		return nil, err
+	}
+	if s.folder == nil {
+		return s.memory[name], nil
+	}
+	if err := checkDownload(file, "a weight file"); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.mapped[name] == nil {
+		if s.mapped[name], err = mapfile.Open(file.Real); err != nil {
+			delete(s.mapped, name)
+			return nil, err
+		}
+	}
+	return s.mapped[name].Data, nil
+}
+
+// inspect lends out a file without mapping it: the kernel would count the pages
+// around every record as this process's memory.
+func (s *store) inspect(file folder.File, use func(blob.File)) error {
+	if s.folder == nil {
+		use(blobFile(s.memory[file.Name]))
+		return nil
+	}
+	if err := checkDownload(file, "a weight file"); err != nil {
+		return err
+	}
+	f, info, err := mapfile.OpenRegular(file.Real)
+	if err != nil {
+		return err
+	}
+	use(blob.File{ReaderAt: f, Size: uint64(info.Size())})
+	return f.Close()
+}
+
+func (s *store) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var errs []error
+	for _, file := range s.mapped {
+		errs = append(errs, file.Close())
+	}
+	clear(s.mapped)
+	return errors.Join(errs...)
+}
+
+func blobFile(data []byte) blob.File {
+	return blob.File{ReaderAt: bytes.NewReader(data), Size: uint64(len(data))}
+}
+
+func checkDownload(file folder.File, want string) error {
+	if sniff.Path(file.Real).IsBadDownload() {
+		return sniff.WrongPath(file.Path, want)
+	}
+	return nil
+}
