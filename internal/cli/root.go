@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/cli/milcmd"
 )
 
 // NewRoot returns the whole command tree.
@@ -38,7 +39,7 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 
 		// hwx
 
-		// mil
+		milcmd.New(env),
 
 		// probe
 

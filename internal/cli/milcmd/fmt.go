@@ -1,0 +1,88 @@
+package milcmd
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/atomicfile"
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+type fmtOptions struct {
+	env          *cmdutil.Env
+	write, check bool
+}
+
+type fmtView struct {
+	File    string `json:"file"`
+	Changed bool   `json:"changed"`
+	Written bool   `json:"written"`
+	// Formatted is null with --write and --check.
+	Formatted *string `json:"text"`
+}
+
+func newFmt(env *cmdutil.Env) *cobra.Command {
+	o := fmtOptions{env: env}
+	cmd := &cobra.Command{
+		Use:   "fmt MODEL",
+		Short: "Print MIL in the layout of Apple's compiler",
+		Long: `Print a model's MIL text in the layout of Apple's coremlc, so that two programs
+can be compared with diff. For an .mlpackage this is the text that it compiles to.
+
+The dialect, the order of everything, comments and decimal numbers are kept.
+Text that coremlc wrote comes back byte for byte.`,
+		Example: `  anetool mil fmt Model.mlpackage > model.mil
+  anetool mil fmt -w model.mil
+  anetool mil fmt --check model.mil`,
+		Args: cobra.ExactArgs(1),
+		RunE: env.Run(o.run),
+	}
+	cmd.Flags().BoolVarP(&o.write, "write", "w", false, "replace the file instead of printing it")
+	cmd.Flags().BoolVar(&o.check, "check", false, "print nothing, and exit 1 if the layout would change")
+	return cmd
+}
+
+func (o *fmtOptions) run(_ context.Context, args []string) (render.View, error) {
+	switch {
+	case o.write && o.check:
+		return nil, cmdutil.Usagef("--write and --check cannot be used together")
+	case o.write && args[0] == "-":
+		return nil, cmdutil.Usagef("--write needs a file, not standard input")
+	}
+	model, err := o.env.OpenModel(args[0])
+	if err != nil {
+		return nil, err
+	}
+	defer model.Close()
+	source, text := model.Text(), mil.Format(model.Program)
+	if !bytes.HasSuffix(source, []byte("\n")) {
+		text = bytes.TrimSuffix(text, []byte("\n"))
+	}
+	view := &fmtView{File: model.File, Changed: !bytes.Equal(source, text)}
+	switch {
+	case o.write && model.IsPackage():
+		return nil, hint.With(errors.New(model.File+" has no MIL text to replace"), "leave out --write and send the output to a file")
+	case o.write && view.Changed:
+		err = atomicfile.WriteFile(model.File, text)
+		view.Written = err == nil
+	case o.check && view.Changed:
+		err = hint.With(fmt.Errorf("%s is not formatted", model.File), "run 'anetool mil fmt -w' on it")
+	case !o.write && !o.check:
+		view.Formatted = new(string(text))
+	}
+	return view, err
+}
+
+func (v *fmtView) Text(t *render.Text) {
+	if v.Formatted != nil {
+		_, err := fmt.Fprint(t.Raw(), *v.Formatted)
+		t.Fail(err)
+	}
+}

@@ -1,0 +1,51 @@
+package milcmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/milview"
+	"github.com/anetool/anetool/internal/render"
+)
+
+type graphView struct {
+	Functions []milview.Graph `json:"functions"`
+}
+
+func newGraph(env *cmdutil.Env) *cobra.Command {
+	var function string
+	cmd := &cobra.Command{
+		Use:   "graph MODEL",
+		Short: "Draw the data flow as Graphviz DOT",
+		Long: `Write a model's data flow in Graphviz's DOT language, or as nodes and edges with --json.
+
+Constants are folded away: an op's box lists the weights that it takes. The
+branches of cond and the body of while_loop are drawn as clusters. The weight
+files are not needed.`,
+		Example: `  anetool mil graph Model.mlmodelc | dot -Tsvg > model.svg
+  anetool mil graph model.mil --jq '.functions[0].nodes[].op'`,
+		Args: cobra.ExactArgs(1),
+		RunE: env.Run(func(_ context.Context, args []string) (render.View, error) {
+			model, err := env.OpenModel(args[0])
+			if err != nil {
+				return nil, err
+			}
+			defer model.Close()
+			functions, err := chosenFunctions(model, function)
+			if err != nil {
+				return nil, err
+			}
+			var view graphView
+			for _, fn := range functions {
+				view.Functions = append(view.Functions, milview.NewGraph(fn))
+			}
+			return view, nil
+		}),
+	}
+	cmd.Flags().StringVar(&function, "function", "", "draw only the function `NAME`")
+	return cmd
+}
+
+func (v graphView) Text(t *render.Text) { t.Fail(milview.WriteDOT(t.Raw(), v.Functions)) }

@@ -1,0 +1,44 @@
+// Package milcmd is the "anetool mil" group of commands.
+package milcmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// New returns the "mil" command.
+func New(env *cmdutil.Env) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mil",
+		Short: "Read, check and write MIL programs",
+		Long: `Work with MIL, the language that Core ML compiles for the ANE.
+
+MODEL is a .mil file, a folder that holds model.mil (such as an .mlmodelc),
+an .mlpackage, or - for standard input.`,
+		Example: `  anetool mil info Model.mlmodelc
+  anetool mil lint model.mil --chip m1
+  anetool mil fmt Model.mlpackage > model.mil`,
+	}
+	cmd.AddCommand(
+		// info, lint
+
+		newFmt(env),
+		newGraph(env),
+
+		// bisect
+
+		// gen
+	)
+	return cmd
+}
+
+// chosenFunctions returns the function of that name, or all of them if the name is "".
+func chosenFunctions(model *mil.Model, name string) ([]*mil.Function, error) {
+	if name == "" {
+		return model.Program.Functions, nil
+	}
+	fn, err := model.Function(name)
+	return []*mil.Function{fn}, err
+}
