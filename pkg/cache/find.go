@@ -1,0 +1,223 @@
+package cache
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	maxDepth = 64
+	// cachesDepth reaches Library/Caches/<owner>/<subfolder>/<cache>.
+	cachesDepth = 3
+	tempDepth   = 2
+)
+
+// cacheDir is one com.apple.e5rt.e5bundlecache.
+type cacheDir struct {
+	path      string // as reached from the root that was given
+	resolved  string // absolute and without links
+	info      fs.FileInfo
+	owners    []string
+	protected bool
+	only      string // if set, the part of it that was asked for
+}
+
+// searchUser looks where the runtime is known to put caches: in Library/Caches
+// with or without an app's folder, and in containers (VERIFIED: ironblock/sidekick,
+// saurabhav88/EnviousWispr issue 2585, tw93/Mole pull 1264), and where ANEForge does.
+func (s *scanner) searchUser() error {
+	home := os.Getenv("CFFIXED_USER_HOME") // moves the home for Apple's frameworks
+	if home == "" {
+		var err error
+		if home, err = os.UserHomeDir(); err != nil {
+			return fmt.Errorf("find the user's caches: %w", err)
+		}
+	}
+	library := filepath.Join(home, "Library")
+	s.search(filepath.Join(library, "Caches"), cachesDepth)
+	for _, kind := range []string{"Containers", "Daemon Containers"} {
+		s.searchContainers(filepath.Join(library, kind), "Data", "Library", "Caches")
+	}
+	s.searchContainers(filepath.Join(library, "Group Containers"), "Library", "Caches")
+	s.search(filepath.Join(home, "Models", ".aneforge-cache"), cachesDepth)
+	s.addForeign(filepath.Join("/Library", "Caches", anedName))
+	s.searchTemp(os.TempDir(), tempDepth)
+	return nil
+}
+
+func (s *scanner) searchContainers(dir string, below ...string) {
+	for _, container := range s.subfolders(dir) {
+		if caches := filepath.Join(below...); !hasLink(filepath.Join(dir, container), caches) {
+			s.search(filepath.Join(dir, container, caches), cachesDepth)
+		}
+	}
+}
+
+// hasLink reports whether any element of rel, below dir, is a symbolic link.
+func hasLink(dir, rel string) bool {
+	for ; rel != "."; rel = filepath.Dir(rel) {
+		if info, err := os.Lstat(filepath.Join(dir, rel)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// searchRoot takes a folder to search, a cache, or a part of one.
+func (s *scanner) searchRoot(root string) error {
+	root = filepath.Clean(root)
+	resolved, err := resolve(root)
+	if errors.Is(err, fs.ErrPermission) {
+		s.addUnreadable(root, err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if info, err := os.Stat(root); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is a file, and a cache is a folder", root)
+	}
+	for dir := filepath.Dir(resolved); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) == cacheName {
+			s.addCache(dir, resolved[len(dir)+1:])
+			return nil
+		}
+	}
+	switch name := filepath.Base(resolved); {
+	case name == anedName || name == coreAIName:
+		s.addForeign(root)
+	case name == cacheName || s.looksLikeCache(root):
+		s.addCache(root, "")
+	default:
+		s.search(root, maxDepth)
+	}
+	return nil
+}
+
+func resolve(path string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+// looksLikeCache recognises a copy of a cache under another name by a
+// <build>/<key>/<key>.bundle in it.
+func (s *scanner) looksLikeCache(dir string) bool {
+	holds := func(dir string, match func(name string) bool) bool {
+		children, _ := s.readDir(dir) // what cannot be read is reported by the search that follows
+		return slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.IsDir() && match(c.Name()) })
+	}
+	return holds(dir, func(build string) bool {
+		return IsOSBuild(build) && holds(filepath.Join(dir, build), func(key string) bool {
+			return isHash(key) && holds(filepath.Join(dir, build, key), func(name string) bool {
+				return strings.HasSuffix(name, bundleExt) && isHash(name[:min(len(name), hashLength)])
+			})
+		})
+	})
+}
+
+// search looks for caches at most depth levels below dir. It follows no link.
+func (s *scanner) search(dir string, depth int) {
+	if depth == 0 || s.ctx.Err() != nil {
+		return
+	}
+	for _, name := range s.subfolders(dir) {
+		switch path := filepath.Join(dir, name); {
+		case name == cacheName:
+			s.addCache(path, "")
+		case name == anedName || name == coreAIName:
+			s.addForeign(path)
+		case isTempModel(name):
+			s.temps = append(s.temps, path)
+		default:
+			s.search(path, depth-1)
+		}
+	}
+}
+
+// subfolders lists the folders in dir, and notes dir if it exists but cannot be read.
+func (s *scanner) subfolders(dir string) []string {
+	children, err := s.readDir(dir)
+	if err != nil && !isAbsent(err) {
+		s.addUnreadable(dir, err)
+	}
+	return folderNames(children)
+}
+
+func folderNames(children []fs.DirEntry) []string {
+	var names []string
+	for _, c := range children {
+		if c.IsDir() {
+			names = append(names, c.Name())
+		}
+	}
+	return names
+}
+
+func (s *scanner) addUnreadable(dir string, err error) {
+	e := &Entry{Path: dir, Kind: Folder}
+	abs, _ := filepath.Abs(dir) // only to name the owner
+	if owners := ownersOf(abs); len(owners) > 0 {
+		e.Owner = owners[0]
+	}
+	s.report.Entries = append(s.report.Entries, e.unreadable(err))
+}
+
+// claim notes a cache folder and reports whether it is new: roots may overlap.
+func (s *scanner) claim(resolved, only string) bool {
+	if s.seen[resolved] || s.seen[filepath.Join(resolved, only)] {
+		return false
+	}
+	s.seen[filepath.Join(resolved, only)] = true
+	return true
+}
+
+func (s *scanner) addCache(path, only string) {
+	c := &cacheDir{path: path, only: only}
+	var err error
+	if c.resolved, err = resolve(path); err == nil {
+		c.info, err = os.Lstat(c.resolved)
+	}
+	if err != nil {
+		s.addUnreadable(path, err)
+		return
+	}
+	if s.claim(c.resolved, only) {
+		c.owners, c.protected = ownersOf(filepath.Dir(c.resolved)), isProtected(c.resolved)
+		s.report.Caches = append(s.report.Caches, path)
+		s.planCache(c)
+	}
+}
+
+// addForeign lists each OS build's folder in the cache of aned or Core AI.
+func (s *scanner) addForeign(path string) {
+	children, err := s.readDir(path)
+	abs, _ := filepath.Abs(path) // only to name the owner
+	if isAbsent(err) || !s.claim(abs, "") {
+		return
+	}
+	s.report.Caches = append(s.report.Caches, path)
+	entry := func(path string) *Entry {
+		return &Entry{Path: path, Kind: Foreign, Owner: filepath.Base(abs), Protected: true}
+	}
+	if err != nil {
+		s.report.Entries = append(s.report.Entries, entry(path).unreadable(err))
+		return
+	}
+	for _, name := range folderNames(children) {
+		s.jobs = append(s.jobs, func() []*Entry {
+			e := entry(filepath.Join(path, name))
+			if IsOSBuild(name) {
+				e.OSBuild = name
+			}
+			s.measure(e)
+			return []*Entry{e}
+		})
+	}
+}

@@ -1,0 +1,233 @@
+package cache
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/anetool/anetool/internal/parallel"
+)
+
+const (
+	// compileGrace is how long a compile may go without writing a file before
+	// it counts as abandoned, even when its process is gone.
+	compileGrace = time.Hour
+	// jobCost tells parallel.For that one key folder is some twenty system calls.
+	jobCost = 1 << 13
+)
+
+// Options says where to look and which OS build is current.
+type Options struct {
+	// Roots are folders to search at any depth, caches, or parts of a cache.
+	// With none, Scan looks in the user's known places and at aned's cache.
+	Roots []string
+	// OSBuild is the current build. If it is "", no build counts as old: pass
+	// SystemBuild() for this machine.
+	OSBuild string
+}
+
+type scanner struct {
+	ctx     context.Context
+	readDir func(string) ([]fs.DirEntry, error)
+	now     time.Time
+	report  Report
+	seen    map[string]bool
+	jobs    []func() []*Entry
+	temps   []string
+}
+
+// Scan lists and checks every cache entry. It follows no link below a root. What
+// cannot be read is an Unreadable entry; only a root that is not a folder is an error.
+func Scan(ctx context.Context, opts Options) (*Report, error) { return scan(ctx, opts, os.ReadDir) }
+
+func scan(ctx context.Context, opts Options, readDir func(string) ([]fs.DirEntry, error)) (*Report, error) {
+	if opts.OSBuild != "" && !IsOSBuild(opts.OSBuild) {
+		return nil, fmt.Errorf("%q is not an OS build such as 25G83", opts.OSBuild)
+	}
+	s := &scanner{ctx: ctx, readDir: readDir, now: time.Now(), report: Report{OSBuild: opts.OSBuild}, seen: map[string]bool{}}
+	if len(opts.Roots) == 0 {
+		if err := s.searchUser(); err != nil {
+			return nil, err
+		}
+	}
+	for _, root := range opts.Roots {
+		if err := s.searchRoot(root); err != nil {
+			return nil, err
+		}
+	}
+	found := make([][]*Entry, len(s.jobs))
+	parallel.For(ctx, len(s.jobs), jobCost, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			found[i] = s.jobs[i]()
+		}
+	})
+	s.report.TempModels = s.tempModels()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	entries := append(s.report.Entries, slices.Concat(found...)...)
+	slices.SortFunc(entries, func(a, b *Entry) int {
+		if a.Size != b.Size {
+			return cmp.Compare(b.Size, a.Size)
+		}
+		return strings.Compare(a.Path, b.Path)
+	})
+	s.report.Entries = slices.CompactFunc(entries, func(a, b *Entry) bool { return a.Path == b.Path })
+	numberGenerations(s.report.Entries)
+	return &s.report, nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func (e *Entry) unreadable(err error) *Entry {
+	e.State = Unreadable
+	e.Problems = append(e.Problems, err.Error())
+	return e
+}
+
+func (c *cacheDir) entry(kind Kind, rel string) *Entry {
+	e := &Entry{Path: filepath.Join(c.path, rel), Kind: kind, Protected: c.protected, cache: c, rel: rel}
+	if len(c.owners) > 0 {
+		e.Owner = c.owners[0]
+	}
+	if build, _, _ := strings.Cut(rel, string(filepath.Separator)); IsOSBuild(build) {
+		e.OSBuild = build
+	}
+	return e
+}
+
+// asked reports whether rel lies in the part of the cache that was asked for.
+func (c *cacheDir) asked(rel string) bool { return c.only == "" || within(rel, c.only) }
+
+// covers reports whether rel lies in that part or leads to it.
+func (c *cacheDir) covers(rel string) bool { return c.asked(rel) || within(c.only, rel) }
+
+func within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, dir+string(filepath.Separator))
+}
+
+// planCache makes a job of each key folder.
+func (s *scanner) planCache(c *cacheDir) {
+	list := func(rel string) []string {
+		children, err := s.readDir(filepath.Join(c.path, rel))
+		if err != nil && !isAbsent(err) {
+			s.report.Entries = append(s.report.Entries, c.entry(Folder, rel).unreadable(err))
+		}
+		return slices.DeleteFunc(folderNames(children), func(name string) bool { return !c.covers(filepath.Join(rel, name)) })
+	}
+	for _, build := range list("") {
+		if strings.HasPrefix(build, trashPrefix) {
+			s.jobs = append(s.jobs, func() []*Entry {
+				e := c.entry(Trash, build)
+				s.measure(e)
+				return []*Entry{e}
+			})
+			continue
+		}
+		for _, key := range list(build) {
+			s.jobs = append(s.jobs, func() []*Entry { return s.scanKey(c, filepath.Join(build, key)) })
+		}
+	}
+}
+
+// scanKey lists a key folder's bundles. Whatever else it holds counts towards
+// its first finished bundle or, without one, is an entry of its own.
+func (s *scanner) scanKey(c *cacheDir, rel string) []*Entry {
+	key := c.entry(Key, rel)
+	children, err := s.readDir(key.Path)
+	if isAbsent(err) {
+		return nil
+	} else if err != nil {
+		return []*Entry{key.unreadable(err)}
+	}
+	var entries []*Entry
+	var loose []fs.DirEntry
+	for _, child := range children {
+		switch {
+		case isBundle(child):
+			entries = append(entries, s.scanBundle(c, filepath.Join(rel, child.Name())))
+		case !isFinderFile(child.Name()):
+			loose = append(loose, child)
+		}
+	}
+	if len(loose) > 0 {
+		t := &tree{readDir: s.readDir, root: key.Path}
+		t.add("", loose, 0)
+		if i := slices.IndexFunc(entries, func(e *Entry) bool { return e.Kind == Bundle }); i >= 0 && t.err == nil {
+			entries[i].Size += t.size
+		} else {
+			s.describe(key, t)
+			entries = append(entries, key)
+		}
+	}
+	// A root inside an entry selects nothing: only whole entries are listed and removed.
+	return slices.DeleteFunc(entries, func(e *Entry) bool { return !c.asked(e.rel) })
+}
+
+func isBundle(d fs.DirEntry) bool { return d.IsDir() && strings.HasSuffix(d.Name(), bundleExt) }
+
+func (s *scanner) scanBundle(c *cacheDir, rel string) *Entry {
+	e := c.entry(Bundle, rel)
+	pid, isCompile := compilePID(filepath.Base(rel))
+	if isCompile {
+		e.Kind = Compile
+	}
+	t := s.measure(e)
+	if e.State == Unreadable {
+		return e
+	}
+	damage, err := inspect(e, t)
+	switch {
+	case err != nil:
+		e.unreadable(err)
+	case isCompile:
+		recent, alive := s.now.Sub(e.ModTime) < compileGrace, pid == 0 || processExists(pid)
+		// The id of a compile from before an OS update now belongs to some other process.
+		e.compiling = recent && alive || e.State != OldBuild && (recent || alive)
+		if !recent && !alive {
+			e.State = Abandoned
+		}
+	case len(damage) > 0:
+		e.Problems = append(damage, e.Problems...)
+		if e.State == Current {
+			e.State = Broken
+		}
+	}
+	return e
+}
+
+// measure walks an entry's folder and sets its size, age and first state.
+func (s *scanner) measure(e *Entry) *tree {
+	t := &tree{readDir: s.readDir, root: e.Path}
+	t.walk("", 0)
+	s.describe(e, t)
+	return t
+}
+
+func (s *scanner) describe(e *Entry, t *tree) {
+	e.Size, e.ModTime = t.size, t.newest
+	var err error
+	if e.info, err = os.Lstat(e.Path); err == nil && e.info.ModTime().After(e.ModTime) {
+		e.ModTime = e.info.ModTime()
+	}
+	switch err = cmp.Or(t.err, err); {
+	case err != nil:
+		e.unreadable(err)
+	case e.Kind == Trash:
+		e.State = Abandoned
+	case e.OSBuild != "" && s.report.OSBuild != "" && !strings.EqualFold(e.OSBuild, s.report.OSBuild):
+		e.State = OldBuild
+	default:
+		e.State = Current
+	}
+}

@@ -1,0 +1,107 @@
+package cache
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Large files are compared by evenly spread samples, so that listing gigabytes
+// of leftovers stays quick.
+const (
+	samples    = 16
+	sampleSize = 64 << 10
+)
+
+// TempModel is a set of equal models named NAME_UUID.mlmodelc, which apps leave
+// in the temp folder when they are killed (microsoft/onnxruntime issue 26023).
+// They are no part of a cache, and Prune leaves them.
+type TempModel struct {
+	Name  string   // of the first copy, without its UUID
+	Paths []string // the copies: same file names and lengths, and same bytes where sampled
+	Size  int64    // of each copy; a lower bound if Partial
+	// Partial marks a copy that could not be read in full. It is compared with no other.
+	Partial bool
+}
+
+func isTempModel(name string) bool {
+	ext := path.Ext(name)
+	return (ext == ".mlmodelc" || ext == ".mlpackage") && uuidPattern().MatchString(name)
+}
+
+// searchTemp looks for leftover models only. Other users' folders are expected
+// in a temp folder, so what cannot be read is passed over.
+func (s *scanner) searchTemp(dir string, depth int) {
+	children, _ := s.readDir(dir)
+	for _, name := range folderNames(children) {
+		if isTempModel(name) {
+			s.temps = append(s.temps, filepath.Join(dir, name))
+		} else if depth > 1 {
+			s.searchTemp(filepath.Join(dir, name), depth-1)
+		}
+	}
+}
+
+func (s *scanner) tempModels() []TempModel {
+	var models []TempModel
+	index := map[string]int{}
+	slices.Sort(s.temps)
+	for _, dir := range slices.Compact(s.temps) {
+		if s.ctx.Err() != nil {
+			break
+		}
+		t := &tree{readDir: s.readDir, root: dir}
+		t.walk("", 0)
+		key := t.fingerprint()
+		if t.err != nil {
+			key = dir
+		}
+		if _, ok := index[key]; !ok {
+			index[key] = len(models)
+			name := uuidPattern().ReplaceAllString(filepath.Base(dir), "")
+			models = append(models, TempModel{Name: name, Size: t.size, Partial: t.err != nil})
+		}
+		models[index[key]].Paths = append(models[index[key]].Paths, dir)
+	}
+	total := func(m TempModel) int64 { return m.Size * int64(len(m.Paths)) }
+	slices.SortFunc(models, func(a, b TempModel) int {
+		return cmp.Or(cmp.Compare(total(b), total(a)), strings.Compare(a.Paths[0], b.Paths[0]))
+	})
+	return models
+}
+
+func (t *tree) fingerprint() string {
+	h := sha256.New()
+	for _, n := range t.nodes {
+		if n.mode.IsRegular() && !isFinderFile(path.Base(n.rel)) {
+			fmt.Fprintf(h, "%q %d\n", n.rel, n.size)
+			t.fail(sample(h, t.path(n.rel), n.size))
+		}
+	}
+	return string(h.Sum(nil))
+}
+
+func sample(w io.Writer, name string, size int64) error {
+	f, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if size <= samples*sampleSize {
+		_, err := io.Copy(w, f)
+		return err
+	}
+	for i := range int64(samples) {
+		offset := (size - sampleSize) * i / (samples - 1)
+		if _, err := io.Copy(w, io.NewSectionReader(f, offset, sampleSize)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
