@@ -17,6 +17,7 @@ import (
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/internal/worker"
 )
 
 // cleanUpGrace is how long an interrupted command has to stop by itself.
@@ -31,6 +32,7 @@ func (interruptedError) Unwrap() error { return context.Canceled }
 
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
+	worker.ServeIfChild()
 	// A closed pipe must come back as an error, so that clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

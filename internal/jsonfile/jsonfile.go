@@ -16,16 +16,19 @@ import (
 	"github.com/anetool/anetool/internal/textfile"
 )
 
-var options = sync.OnceValue(func() json.Options {
+var options = sync.OnceValue(func() json.Options { return Options(nil, nil) })
+
+// Options returns the rules, with a caller's own functions added. Either may be nil.
+func Options(marshalers *json.Marshalers, unmarshalers *json.Unmarshalers) json.Options {
 	return json.JoinOptions(
 		json.Deterministic(true),
 		jsontext.AllowInvalidUTF8(true),
-		json.WithMarshalers(json.JoinMarshalers(
+		json.WithMarshalers(json.JoinMarshalers(marshalers,
 			json.MarshalToFunc(marshalNonFinite[float64]), json.MarshalToFunc(marshalNonFinite[float32]))),
-		json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.WithUnmarshalers(json.JoinUnmarshalers(unmarshalers,
 			json.UnmarshalFromFunc(unmarshalNonFinite[float64]), json.UnmarshalFromFunc(unmarshalNonFinite[float32]))),
 	)
-})
+}
 
 // Marshal returns v as compact JSON.
 func Marshal(v any) ([]byte, error) { return json.Marshal(v, options()) }

@@ -21,6 +21,10 @@ const (
 // ErrUnavailable is wrapped by errors that mean "not possible on this machine".
 var ErrUnavailable = machine.ErrUnavailable
 
+// ErrLost is wrapped by errors that mean the device crashed or timed out, as
+// opposed to refusing. Its open programs are gone; it can still compile new ones.
+var ErrLost = machine.ErrLost
+
 // Device compiles MIL functions.
 type Device interface {
 	// Name is ANE, CPU or SimulatedANE.

@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -68,6 +69,22 @@ func (s Shape) String() string { return s.join("?", ", ") }
 
 // MarshalJSON writes Unknown axes as null.
 func (s Shape) MarshalJSON() ([]byte, error) { return []byte(s.join("null", ",")), nil }
+
+// UnmarshalJSON reads null axes as Unknown.
+func (s *Shape) UnmarshalJSON(data []byte) error {
+	var sizes []*int
+	if err := json.Unmarshal(data, &sizes); err != nil {
+		return err
+	}
+	*s = nil
+	for _, size := range sizes {
+		if size == nil {
+			size = new(Unknown)
+		}
+		*s = append(*s, *size)
+	}
+	return nil
+}
 
 func (s Shape) join(unknown, separator string) string {
 	sizes := make([]string, len(s))

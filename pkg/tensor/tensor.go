@@ -145,6 +145,18 @@ func (t *Tensor) Float32s() []float32 {
 	return values
 }
 
+// Convert returns a copy of t with each element stored in dtype, as Set stores it.
+func (t *Tensor) Convert(dtype DType) (*Tensor, error) {
+	converted, err := New(dtype, t.Shape)
+	if err != nil {
+		return nil, err
+	}
+	for i := range t.Len() {
+		converted.Set(i, t.At(i))
+	}
+	return converted, nil
+}
+
 // integerBits converts in the same way on every processor, which Go's own
 // conversion does not for values out of range.
 func integerBits(v float64) uint64 {

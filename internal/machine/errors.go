@@ -10,6 +10,9 @@ import (
 // machine". The command line exits 3 for it.
 var ErrUnavailable = errors.New("not possible on this machine")
 
+// ErrLost is wrapped by every error that means a worker process crashed or timed out.
+var ErrLost = errors.New("the worker process was lost")
+
 type unavailableError struct{ error }
 
 func (u unavailableError) Unwrap() []error { return []error{u.error, ErrUnavailable} }
