@@ -1,0 +1,98 @@
+package hwx
+
+import (
+	"sync"
+
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/hwx/internal/regmap"
+)
+
+// layout says where one generation keeps what lifting needs.
+type layout struct {
+	names *regmap.Map
+
+	input, output                    dimsLayout
+	kernel, stride, pad              [2]regmap.Ref // height, width
+	groups, unicast, unicastChannels regmap.Ref
+	lanes, taskType, transpose       regmap.Ref
+	planarShape, cycles              regmap.Ref
+
+	source1, source2, result, weights, table portLayout
+	reluSource1, reluSource2                 regmap.Ref
+	bankConfig, bankOffset, bankSize         regmap.Ref
+	biasStream                               regmap.Ref
+
+	mode, unitKernel, bias, channelScale, nonlinear regmap.Ref
+	kernelFormat, palette, sparse, postScale        regmap.Ref
+
+	planar, planarBias, planarScale, finalScale regmap.Ref
+}
+
+type dimsLayout struct{ channels, height, width, depth regmap.Ref }
+
+// portLayout is one DMA engine and the place in L2 that it stands in for.
+type portLayout struct {
+	enable, address, l2 regmap.Ref
+	// slot exists only on H13. Later, the record that writes address names the slot.
+	slot regmap.Ref
+}
+
+var layouts [chip.H18 - chip.H13 + 1]struct {
+	once sync.Once
+	*layout
+}
+
+// layoutOf must be given a decodable generation.
+func layoutOf(arch chip.Arch) *layout {
+	cached := &layouts[arch-chip.H13]
+	cached.once.Do(func() {
+		cached.layout = &layout{names: regmap.Load(arch)}
+		cached.findGeometry()
+		cached.findPorts()
+		cached.findEngines()
+	})
+	return cached.layout
+}
+
+func (l *layout) findGeometry() {
+	common := func(names ...string) regmap.Ref { return l.names.Field("Common", names...) }
+	l.input = dimsLayout{common("Cin"), common("Hin"), common("Win"), common("Din")}
+	l.output = dimsLayout{common("Cout"), common("Hout"), common("Wout"), common("Dout")}
+	l.kernel = [2]regmap.Ref{common("Kh"), common("Kw")}
+	l.stride = [2]regmap.Ref{common("Sy"), common("Sx")}
+	l.pad = [2]regmap.Ref{common("Py", "PadTop"), common("Px", "PadLeft")}
+	l.groups, l.unicast, l.unicastChannels = common("NumGroups"), common("UnicastEn"), common("UnicastCin")
+	l.lanes, l.taskType, l.transpose = common("OCGSize"), common("TaskType"), common("OutTranspose")
+	l.planarShape = l.names.Word("Common", "PECfg")
+	l.cycles = l.names.Field(regmap.HeaderBlock, "ExeCycles")
+}
+
+func (l *layout) findPorts() {
+	const source, result, kernel = "TileDMASrc", "TileDMADst", "KernelDMASrc"
+	word := l.names.Word
+	header := func(name string) regmap.Ref { return l.names.Field(regmap.HeaderBlock, name) }
+	l.source1 = portLayout{word(source, "DMAConfig", "Src1DMAConfig"), word(source, "BaseAddr", "Src1BaseAddrLo"), word("L2", "SourceBase", "Src1Base"), header("RBase0")}
+	l.source2 = portLayout{word(source, "Src2DMAConfig"), word(source, "Src2BaseAddr", "Src2BaseAddrLo"), word("L2", "Src2Base"), header("RBase1")}
+	// H13 and H14 leave the second source's own enable bit clear.
+	if shared := l.names.Field("L2", "Src2DMA"); shared.Exists() {
+		l.source2.enable = shared
+	}
+	l.result = portLayout{word(result, "DMAConfig"), word(result, "BaseAddr", "BaseAddrLo"), word("L2", "ResultBase"), header("WBase")}
+	l.weights = portLayout{address: word(kernel, "BaseAddrLo"), slot: header("KBase0")}
+	l.table = portLayout{enable: word(kernel, "NLutDMAConfig"), address: word(kernel, "NLutBaseAddrLo")}
+	l.biasStream = word(kernel, "BiasDMAConfig")
+	l.bankConfig, l.bankOffset, l.bankSize = word(kernel, "CoeffDMAConfig[0]"), word(kernel, "CoeffBaseAddr[0]"), word(kernel, "CoeffBfrSize[0]")
+	l.reluSource1, l.reluSource2 = l.names.Field("L2", "InputReLU", "Src1ReLU"), l.names.Field("L2", "Src2ReLU")
+}
+
+func (l *layout) findEngines() {
+	ne := func(name string) regmap.Ref { return l.names.Field("NE", name) }
+	l.mode, l.unitKernel, l.bias, l.nonlinear = ne("OpMode"), ne("KernelMode"), ne("BiasMode"), ne("NonlinearMode")
+	l.kernelFormat, l.palette, l.sparse = ne("KernelFmt"), ne("PalettizedEn"), ne("SparseFmt")
+	l.channelScale, l.postScale = ne("PostScaleMode"), ne("PostScale")
+	l.planar, l.finalScale = l.names.Word("PE", "Cfg"), l.names.Word("PE", "FinalScale")
+	l.planarBias, l.planarScale = l.names.Field("PE", "Bias"), l.names.Field("PE", "Scale")
+	if !l.planarBias.Exists() {
+		l.planarBias, l.planarScale = l.names.Word("PE", "Bias"), l.names.Word("PE", "Scale")
+	}
+}

@@ -1,0 +1,140 @@
+package hwx
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/anetool/anetool/pkg/chip"
+)
+
+func decodable(arch chip.Arch) bool { return arch >= chip.H13 && arch <= chip.H18 }
+
+func (d *decoder) bareStream() error {
+	switch {
+	case !decodable(d.Arch):
+		return fmt.Errorf("cannot decode a task stream of generation %v: want H13 to H18", d.Arch)
+	case d.all().u32(0) == magic:
+		return errors.New("this is a whole .hwx file, not a bare task stream")
+	}
+	d.walk(d.all(), 0, 0, &Procedure{})
+	for i := range d.Tasks {
+		if d.Tasks[i].Input.Channels != 0 {
+			return nil
+		}
+	}
+	if len(d.Problems) > 0 {
+		return fmt.Errorf("not a stream of %v tasks: %w", d.Arch, d.Problems[0])
+	}
+	return fmt.Errorf("not a stream of %v tasks: none found that sets its dimensions", d.Arch)
+}
+
+// walk decodes the tasks in text from start on. firstWords is the size of the
+// first task of a linked stream, or 0 if that is not known.
+func (d *decoder) walk(text record, start, firstWords int, p *Procedure) {
+	if d.Arch == chip.H13 {
+		d.walkLinked(text, start, firstWords, p)
+	} else {
+		d.walkPacked(text, start, p)
+	}
+}
+
+// walkLinked follows H13's list, in which each header gives the offset and size
+// of the next task (VERIFIED on files from tinygrad/tinygrad and allbilly/ane).
+func (d *decoder) walkLinked(text record, at, words int, p *Procedure) {
+	if words == 0 {
+		rest, _ := text.slice(uint64(at), uint64(len(text.bytes)))
+		words = measureLinked(rest)
+	}
+	for count := 1; ; count++ {
+		task, ok := d.addTask(text, at, words, p)
+		next, last := int(task.u32(28)), task.u32(0)>>25&1 == 1
+		if !ok || next == 0 || last && count == p.TaskCount {
+			return
+		}
+		if next < at+4*words {
+			d.problem(task.offset+28, "the next task is at %#x, want %#x or later", next, at+4*words)
+			return
+		}
+		at, words = next, int(task.u32(4)>>16&0x1ff)+1
+	}
+}
+
+// measureLinked finds the size of an H13 task that nothing points to. Its
+// records end at the next task, at padding or with the input.
+func measureLinked(task record) int {
+	end := len(task.bytes)
+	if next := int(task.u32(28)); next != 0 {
+		end = min(end, next)
+	}
+	at := 4 * headerWords(chip.H13, task)
+	for at < end && task.u32(at) != 0 {
+		at += 4 * (int(task.u32(at)>>26) + 2)
+	}
+	return at / 4
+}
+
+// walkPacked reads the tasks of H14 and later, which give their own sizes and
+// start on multiples of 16 bytes (VERIFIED on the records of
+// joshuaswarren/mil-hwx-compiler; freedomtan/coreml_to_ane_hwx agrees).
+func (d *decoder) walkPacked(text record, at int, p *Procedure) {
+	const alignment = 16
+	for at < len(text.bytes) {
+		words := int(text.u32(at) >> 16 & 0x7ff)
+		if tail := text.bytes[at:]; len(tail) < 4 && len(bytes.Trim(tail, "\x00")) > 0 {
+			d.problem(text.offset+at, "the stream ends inside a task's first word")
+		}
+		if words == 0 {
+			if at += alignment; !d.spend(text.offset+at, alignment/2) {
+				return
+			}
+			continue
+		}
+		if _, ok := d.addTask(text, at, words, p); !ok {
+			return
+		}
+		at += alignUp(4*words, alignment)
+	}
+}
+
+// spend takes from the budget, and reports whether there was enough.
+func (d *decoder) spend(offset, size int) bool {
+	if d.budget -= size; d.budget < 0 {
+		d.problem(offset, "the procedures name more tasks than the file can hold")
+	}
+	return d.budget >= 0
+}
+
+// addTask decodes one task, and reports whether the walk can go on.
+func (d *decoder) addTask(text record, at, words int, p *Procedure) (record, bool) {
+	r, whole := text.slice(uint64(at), 4*uint64(words))
+	switch least := fixedHeaderWords(d.Arch); {
+	case !whole:
+		d.problem(r.offset, "task %d needs %d bytes, but only %d are left", len(d.Tasks), 4*words, len(r.bytes))
+	case words < least || words > maxTaskWords:
+		d.problem(r.offset, "task %d has %d words, want %d to %d", len(d.Tasks), words, least, maxTaskWords)
+	case len(d.Tasks) == maxTasks:
+		d.problem(r.offset, "more than %d tasks", maxTasks)
+	case d.spend(r.offset, len(r.bytes)):
+		d.Tasks = append(d.Tasks, d.task(r, p))
+		return r, true
+	}
+	return r, false
+}
+
+func (d *decoder) task(r record, p *Procedure) Task {
+	t := Task{
+		Index: len(d.Tasks), ID: int(r.u32(0) & 0xffff), Procedure: p.Name,
+		Offset: Hex(r.offset), Size: len(r.bytes),
+		arch: d.Arch, procedure: p, bytes: bytes.Clone(r.bytes),
+	}
+	var bad int
+	if d.scratch, bad = t.decode(d.scratch); bad != 0 {
+		d.problem(r.offset+bad, "task %d: record %#08x does not fit in the task", t.Index, r.u32(bad))
+	}
+	t.lift(d.scratch)
+	if bad != 0 {
+		t.Op, t.Modifiers = OpUnknown, []string{"(damaged)"}
+	}
+	return t
+}

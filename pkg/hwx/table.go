@@ -1,0 +1,92 @@
+package hwx
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/anetool/anetool/internal/minifloat"
+)
+
+// An activation table is 64 fp16 words: two input limits, the outputs beyond
+// them, 33 evenly spaced samples, and settings for the ends (VERIFIED on the
+// sigmoid of tinygrad/tinygrad).
+const (
+	tableBytes   = 128
+	firstSample  = 4
+	tableSamples = 33
+)
+
+// curve is a function that a table may sample.
+type curve struct {
+	name string
+	f    func(x float64) float64
+	// from and to span the samples. If they are equal, any of the usual spans may.
+	from, to float64
+}
+
+func curves() []curve {
+	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+	return []curve{
+		{name: "sigmoid", f: sigmoid, from: -8, to: 8},
+		{name: "reciprocal", f: func(x float64) float64 { return 1 / x }, from: 0.5, to: 1},
+	}
+}
+
+// tableFunction names the function whose values a table holds, or returns "".
+func tableFunction(table []byte) string {
+	var samples [tableSamples]float64
+	for i := range samples {
+		samples[i] = float64(minifloat.FromHalf(binary.LittleEndian.Uint16(table[2*(firstSample+i):])))
+	}
+	for _, c := range curves() {
+		if c.fits(&samples) {
+			return c.name
+		}
+	}
+	return ""
+}
+
+func (c curve) fits(samples *[tableSamples]float64) bool {
+	const tolerance = 2e-3 // two steps of fp16 at 1
+	for i, got := range samples {
+		want := c.f(c.from + (c.to-c.from)*float64(i)/(tableSamples-1))
+		if near := math.Abs(got-want) <= tolerance*max(1, math.Abs(want)); !near {
+			return false
+		}
+	}
+	return true
+}
+
+// nameTables replaces "lut" in each task whose table is recognised.
+func (f *File) nameTables() {
+	for i := range f.Tasks {
+		t := &f.Tasks[i]
+		if t.table == nil {
+			continue
+		}
+		table, ok := f.constant(t.table.slot, t.table.Offset, tableBytes)
+		if !ok {
+			continue
+		}
+		name := tableFunction(table.bytes)
+		if name == "" {
+			continue
+		}
+		if t.Op == opTable {
+			t.Op = name
+		} else if at := slices.Index(t.Modifiers, "+"+opTable); at >= 0 {
+			t.Modifiers[at] = "+" + name
+		}
+	}
+}
+
+// constant returns bytes of a buffer that is stored in the file.
+func (f *File) constant(slot Slot, offset Hex, size int) (record, bool) {
+	if slot.section == nil {
+		return record{}, false
+	}
+	section, _ := f.contents(slot.section)
+	buffer, _ := section.slice(uint64(slot.Address-slot.section.Address), slot.section.Size)
+	return buffer.slice(uint64(offset), uint64(size))
+}
