@@ -46,7 +46,7 @@ func (o Options) Open(name string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := o.Parse(mapped.Bytes())
+	f, err := o.Parse(mapped.Data)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", name, err), mapped.Close())
 	}

@@ -21,15 +21,30 @@ const (
 type curve struct {
 	name string
 	f    func(x float64) float64
-	// from and to span the samples. If they are equal, any of the usual spans may.
+	// from and to span the samples, of which the first unused are not filled in.
 	from, to float64
+	unused   int
+	// tolerance is absolute.
+	tolerance float64
 }
 
+// curves lists the tables that Apple's compiler is known to write. The spans are
+// those that fit the tables recorded by joshuaswarren/mil-hwx-compiler (REPORTED).
 func curves() []curve {
+	const (
+		sampled = 2e-3 // the samples lie on the curve, but for fp16 rounding
+		fitted  = 2e-2 // the samples are moved off it to spread the error between them
+	)
 	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 	return []curve{
-		{name: "sigmoid", f: sigmoid, from: -8, to: 8},
-		{name: "reciprocal", f: func(x float64) float64 { return 1 / x }, from: 0.5, to: 1},
+		{"sigmoid", sigmoid, -8, 8, 0, sampled},
+		{"tanh", math.Tanh, 0, 4, 0, sampled},
+		{"gelu", func(x float64) float64 { return x / 2 * (1 + math.Erf(x/math.Sqrt2)) }, -4, 4, 0, fitted},
+		{"silu", func(x float64) float64 { return x * sigmoid(x) }, -8, 8, 0, fitted},
+		{"exp2", math.Exp2, 0, 1, 0, sampled},
+		{"reciprocal", func(x float64) float64 { return 1 / x }, 0.5, 1, 0, sampled},
+		{"sqrt", math.Sqrt, 0, 2, 8, sampled},
+		{"rsqrt", func(x float64) float64 { return 1 / math.Sqrt(x) }, 0, 2, 8, sampled},
 	}
 }
 
@@ -48,10 +63,9 @@ func tableFunction(table []byte) string {
 }
 
 func (c curve) fits(samples *[tableSamples]float64) bool {
-	const tolerance = 2e-3 // two steps of fp16 at 1
-	for i, got := range samples {
+	for i := c.unused; i < tableSamples; i++ {
 		want := c.f(c.from + (c.to-c.from)*float64(i)/(tableSamples-1))
-		if near := math.Abs(got-want) <= tolerance*max(1, math.Abs(want)); !near {
+		if near := math.Abs(samples[i]-want) <= c.tolerance; !near { // NaN is not near
 			return false
 		}
 	}
