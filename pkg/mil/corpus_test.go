@@ -102,3 +102,33 @@ func BenchmarkParseCorpus(b *testing.B) {
 		}
 	}
 }
+
+func mustOpen(tb testing.TB, path string) *mil.Model {
+	tb.Helper()
+	model, err := mil.Open(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { model.Close() })
+	return model
+}
+
+func belowBuildInfo(text []byte) []byte { return bytes.SplitN(text, []byte("\n"), 3)[2] }
+
+func TestPackagesPrintAsTheirTwins(t *testing.T) {
+	for name, twin := range map[string]string{
+		"silero_v6":              "models/silero_v6/model.mil",
+		"silero_v6_mixed":        "models/silero_v6_mixed/model.mil",
+		"silero_v6_palette_4bit": "models/silero_v6_palette_4bit/model.mil",
+		"basic_pitch":            "models/basic_pitch/model.mil",
+		"dtln_aec_128_part1":     "mlpackage/dtln_aec_128_part1.printed.mil",
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := mustOpen(t, corpus.Path(t, "mil", "mlpackage", name+".mlpackage"))
+			sameText(t, belowBuildInfo(model.Text()), belowBuildInfo(readFile(t, corpus.Path(t, "mil", twin))))
+			if problems := model.CheckWeights(); problems != nil {
+				t.Errorf("weights: %v", problems)
+			}
+		})
+	}
+}

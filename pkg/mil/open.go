@@ -14,6 +14,7 @@ import (
 	"github.com/anetool/anetool/internal/sniff"
 	"github.com/anetool/anetool/internal/textfile"
 	"github.com/anetool/anetool/pkg/mil/internal/folder"
+	"github.com/anetool/anetool/pkg/mil/internal/manifest"
 )
 
 const wantModel = "a MIL model"
@@ -58,7 +59,7 @@ func openFolder(path string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{textName, manifestName} {
+	for _, name := range []string{textName, manifest.Name} {
 		file, err := findRegular(dir, name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && !isLink(filepath.Join(path, name)):
@@ -127,7 +128,7 @@ func load(data []byte, name, dir string) (*Model, error) {
 		m.printed = true
 	case kind == sniff.MIL || kind == sniff.Unknown && mayBeMIL(name, data):
 		m.source = string(textfile.Clean(data))
-	case filepath.Base(name) == manifestName || filepath.Base(name) == "coremldata.bin" || filepath.Base(name) == "metadata.json":
+	case filepath.Base(name) == manifest.Name || filepath.Base(name) == "coremldata.bin" || filepath.Base(name) == "metadata.json":
 		return nil, hint.With(fmt.Errorf("%s is one file of a model", name), "pass its folder, %s", dir)
 	default:
 		return nil, sniff.WrongBytes(name, wantModel, data)

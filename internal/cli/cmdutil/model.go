@@ -2,6 +2,7 @@ package cmdutil
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/pkg/mil"
@@ -20,5 +21,18 @@ func (e *Env) OpenModel(arg string) (*mil.Model, error) {
 	if list, ok := errors.AsType[mil.ErrorList](err); ok && len(list) > 1 && hint.Of(err) == "" {
 		err = hint.With(err, "'anetool mil lint' lists every error")
 	}
+	if err == nil && model.IsPackage() {
+		e.warnOfNewOpset(model)
+	}
 	return model, err
+}
+
+// warnOfNewOpset notices a package's opset that has no known name in MIL text, such as CoreML99.
+func (e *Env) warnOfNewOpset(model *mil.Model) {
+	for _, fn := range model.Program.Functions {
+		if !strings.HasPrefix(fn.Opset, "ios") {
+			e.Warnf("%s declares the opset %s, which this version of anetool does not know", model.File, fn.Opset)
+			return
+		}
+	}
 }

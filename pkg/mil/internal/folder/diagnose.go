@@ -17,6 +17,9 @@ const compiledHeader = "coremldata.bin"
 // ConvertAdvice is the way from an older kind of Core ML model to one that has MIL.
 const ConvertAdvice = `only ML programs have MIL; convert the source model again with coremltools and convert_to="mlprogram"`
 
+// WhatAModelIs is advice for a path that is no model at all.
+const WhatAModelIs = "a model is a .mil file, a folder that holds model.mil, or an .mlpackage"
+
 // WhyNoModel says what the folder is, given that it has neither model.mil nor Manifest.json.
 func (f *Folder) WhyNoModel() error {
 	entries := names(f.real)
@@ -44,7 +47,7 @@ func (f *Folder) WhyNoModel() error {
 	case sniff.Path(f.real) == sniff.E5Bundle:
 		return sniff.WrongPath(f.path, "a MIL model")
 	}
-	return refuse("has no model.mil or Manifest.json", "a model is a .mil file, a folder that holds model.mil, or an .mlpackage")
+	return refuse("has no model.mil or Manifest.json", WhatAModelIs)
 }
 
 // modelsBelow finds a few models under dir, looking at a bounded number of entries and following no link.
