@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/cli/explaincmd"
 	"github.com/anetool/anetool/internal/cli/milcmd"
 )
 
@@ -45,7 +46,8 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 
 		// trace, hw
 
-		// run, compile, doctor, explain
+		// run, compile, doctor
+		explaincmd.New(env),
 
 		newVersion(env),
 		newCompletion(env),

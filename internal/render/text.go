@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -22,6 +23,9 @@ const (
 	Green  Style = "32"
 	Yellow Style = "33"
 )
+
+// maxProseWidth is as wide as a line of prose stays easy to read.
+const maxProseWidth = 100
 
 // Text writes a result for people. All but Raw escape control characters, so
 // names read from files can be passed as they are. The first write error is
@@ -68,18 +72,39 @@ func (t *Text) Indented(body func()) {
 type Field struct{ Label, Value string }
 
 // Fields writes "label  value" lines with the values aligned. It leaves out empty values.
-func (t *Text) Fields(fields ...Field) {
+func (t *Text) Fields(fields ...Field) { t.fields(fields, false) }
+
+// WrappedFields is Fields for prose: on a terminal, it breaks the values between words.
+func (t *Text) WrappedFields(fields ...Field) { t.fields(fields, t.width > 0) }
+
+func (t *Text) fields(fields []Field, wrapped bool) {
+	fields = slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return f.Value == "" })
 	width := 0
 	for _, f := range fields {
-		if f.Value != "" {
-			width = max(width, utf8.RuneCountInString(f.Label))
-		}
+		width = max(width, utf8.RuneCountInString(f.Label))
 	}
 	for _, f := range fields {
-		if f.Value != "" {
-			t.Linef("%-*s  %s", width, f.Label, f.Value)
+		lines := []string{f.Value}
+		if wrapped {
+			lines = wrap(f.Value, min(t.width, maxProseWidth)-len(t.indent)-width-2)
+		}
+		for _, line := range lines {
+			t.Linef("%-*s  %s", width, f.Label, line)
+			f.Label = ""
 		}
 	}
+}
+
+func wrap(prose string, width int) []string {
+	var lines []string
+	for word := range strings.FieldsSeq(prose) {
+		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }
 
 // Raw is the stream itself, for a format with its own escaping, such as DOT or MIL.

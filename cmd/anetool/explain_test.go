@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestExplainScripts(t *testing.T) { runScripts(t, "explain", nil) }

@@ -1,0 +1,68 @@
+// Package explaincmd is the explain command.
+package explaincmd
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/mapfile"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/internal/textfile"
+	"github.com/anetool/anetool/pkg/explain"
+)
+
+const maxLog = 128 << 20
+
+// New returns the explain command.
+func New(env *cmdutil.Env) *cobra.Command {
+	return &cobra.Command{
+		Use:   "explain [TEXT...]",
+		Short: "Say what an error from Core ML or the ANE means",
+		Long: `Look for known messages of Core ML, E5RT and the ANE framework, and give the most
+specific cause first, with a fix and the command to run next.
+
+The text is the arguments, the log file that they name, or standard input.
+Recognising nothing is not a failure: explain says so, and exits 0.`,
+		Example: `  anetool explain "ANECCompile() FAILED"
+  anetool explain app.log
+  python convert.py 2>&1 | anetool explain`,
+		Args: cobra.ArbitraryArgs,
+		RunE: env.Run(func(_ context.Context, args []string) (render.View, error) {
+			text, err := readText(env, args)
+			if err != nil {
+				return nil, err
+			}
+			return view{explain.Text(text)}, nil
+		}),
+	}
+}
+
+func readText(env *cmdutil.Env, args []string) (string, error) {
+	if len(args) == 0 && env.StdinIsTerminal {
+		return "", hint.With(cmdutil.Usagef("explain needs an error's text"), "pass it in quotes, name a log file, or pipe a log in")
+	}
+	if len(args) == 0 || len(args) == 1 && args[0] == "-" {
+		text, err := textfile.Read(env.Stdin, maxLog)
+		if err != nil {
+			return "", hint.With(fmt.Errorf("standard input: %w", err), "pass the part of the log around the failure")
+		}
+		return string(text), nil
+	}
+	_, err := os.Stat(args[0])
+	if len(args) == 1 && (err == nil || looksLikeLogName(args[0])) {
+		data, err := mapfile.ReadNamed(args[0], maxLog)
+		return string(textfile.Clean(data)), err
+	}
+	return strings.Join(args, " "), nil
+}
+
+// looksLikeLogName keeps a mistyped file name from being "explained" as text.
+func looksLikeLogName(arg string) bool {
+	return !strings.Contains(arg, " ") && (strings.HasSuffix(arg, ".log") || strings.HasSuffix(arg, ".txt"))
+}

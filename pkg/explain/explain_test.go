@@ -1,0 +1,83 @@
+package explain_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/anetool/anetool/internal/corpus"
+	"github.com/anetool/anetool/pkg/explain"
+)
+
+func Example() {
+	for _, match := range explain.Text(`E5RT encountered an STL exception. msg = Required param 'pad' is missing`) {
+		fmt.Println(match.ID, match.Grade)
+	}
+	// Output:
+	// required-param VERIFIED
+	// e5rt-exception VERIFIED
+}
+
+func ids(text string) []string {
+	var found []string
+	for _, match := range explain.Text(text) {
+		found = append(found, match.ID)
+	}
+	return found
+}
+
+func TestMostSpecificComesFirst(t *testing.T) {
+	for text, want := range map[string][]string{
+		"ANECCompile(/tmp/m/) FAILED: err=(\n    InvalidMILProgram\n)":     {"invalid-mil", "anec-failed"},
+		`"ANECCompile() FAILED: err=(\n  CompilationFailure\n)"`:           {"compilation-failure", "anec-failed"},
+		"the first word\r\n  (1936876918) is not recognizable":             {"first-word-lfs", "first-word"},
+		"Error Domain=com.apple.appleneuralengine Code=8 status=0x1d":      {"eval-0x1d", "ane-code-8"},
+		"couldn’t be completed. (com.apple.appleneuralengine error 10.)":   {"ane-code-10"},
+		"Error Domain=com.apple.appleneuralengine.compiler Code=1":         {"anec-failed"},
+		"ANEProgramProcessRequestDirect() Failed with status=0x2a":         {"eval"},
+		"build the model execution plan using 'a b' with error code: -14.": {"plan-14"},
+		"0x1d":               {"eval-0x1d"},
+		"segmentation fault": nil,
+	} {
+		if got := ids(text); !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", text, got, want)
+		}
+	}
+}
+
+func TestRepeatsAreCountedAndDetailsQuoted(t *testing.T) {
+	got := explain.Text(strings.Repeat("noise\nUnknown opset 'CoreML8'.\n", 3))
+	if len(got) != 1 || got[0].Count != 3 || !strings.Contains(got[0].Cause, "predates opset CoreML8.") {
+		t.Fatalf("got %+v", got)
+	}
+	if want := "https://github.com/apple/coremltools/issues/2283"; !slices.Contains(got[0].Sources, want) {
+		t.Errorf("sources are %v, want %s among them", got[0].Sources, want)
+	}
+}
+
+func TestEveryReportedMessageIsRecognised(t *testing.T) {
+	for _, row := range corpus.Table(t, "users/errors.tsv") {
+		matches := explain.Text(row["sample"])
+		i := slices.IndexFunc(matches, func(m explain.Match) bool { return m.ID == row["id"] })
+		if i < 0 {
+			t.Errorf("%s: got %v", row["id"], ids(row["sample"]))
+			continue
+		}
+		if m := matches[i]; fmt.Sprint(m.Rank) != row["rank"] || m.Grade != row["cause_status"] || i > 0 && matches[0].Rank == m.Rank {
+			t.Errorf("%s: rank %d, grade %s, among %v", m.ID, m.Rank, m.Grade, ids(row["sample"]))
+		}
+	}
+}
+
+func TestEveryRecordedCodeIsRecognised(t *testing.T) {
+	for _, row := range corpus.Table(t, "api/errors.tsv") {
+		text := "Error Domain=" + row["domain"] + " Code=" + row["code"]
+		if strings.HasPrefix(row["code"], "0x") {
+			text = "failed with status=" + row["code"]
+		}
+		if got := ids(text); len(got) != 1 {
+			t.Errorf("%s: got %v, want one match", text, got)
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package explain
+
+func compileMessages() []message {
+	return []message{
+		{
+			id: "dim-range", rank: Specific, grade: verified,
+			patterns: []string{`Tensor dimensions (N\d+D\d+C\d+H\d+W\d+) are not within supported range`},
+			cause:    "One axis of a tensor (${1}) is longer than this chip allows. The ranges that follow in the message are the chip's limits.",
+			fix:      "Reshape so that the long axis is spread over two, cut the tensor into pieces, or run that part of the model off the ANE.",
+			next:     nextLintChip,
+			sources:  "FluidInference/mobius:models/stt/parakeet-tdt-v2-0.6b/coreml/context/mel_encoder_ane_behavior.md ncdrone/rustane#13",
+		},
+		{
+			id: "invalid-mil", rank: Specific, grade: reported,
+			patterns: []string{`InvalidMILProgram`},
+			cause:    "Apple's compiler does not accept the program, and will not say where. It gives this for broken text, and also for valid MIL with an op, a flexible shape or a weight layout that it does not take.",
+			fix:      "Lint finds broken syntax, missing parameters and bad weight records. If it finds nothing, bisect.",
+			next:     nextLintChip,
+			sources:  "maderix/ANE#40",
+		},
+		{
+			id: "compilation-failure", rank: Family, grade: reported,
+			patterns: []string{`FAILED: err=\( ?CompilationFailure`, `^CompilationFailure $`},
+			cause:    "The program was understood, but no ANE code could be made for it. Very large images do this, and so do some graphs that another chip or macOS compiles.",
+			fix:      "Check the sizes against your chip, then bisect to the op. Note the chip and OS build when you report it.",
+			next:     nextLintChip,
+			sources:  "apple/coremltools#2247 apple/coremltools#1548 christopherkarani/Espresso#18",
+		},
+		{
+			id: "anec-empty-reason", rank: Family, grade: reported,
+			patterns: []string{`FAILED: err=\( ?\)`},
+			cause:    "The compiler failed and left its list of reasons empty. One project traced this to a concat, an op that compiles for others.",
+			fix:      "Lint first. If that is clean, bisect finds the op.",
+			next:     nextBisect,
+			sources:  orionConstraints,
+		},
+		{
+			id: "anec-failed", rank: Wrapper, grade: reported,
+			patterns: []string{`ANECCompile\([^()]{0,1000}\) FAILED`, `ANECCompile FAILED`, `com\.apple\.appleneuralengine\.compiler,? \(?(?:[Cc]ode|error)[= ]1\b`},
+			cause:    "This is the compiler's answer to any refusal. It has been traced to an axis above 16384, a weight record of the wrong size, a graph that is too big, certain layer_norm constants, and a process that has compiled about 119 programs.",
+			fix:      "Lint for your chip. If that is clean, try again in a new process, and then bisect.",
+			next:     nextLintChip,
+			sources:  "ncdrone/rustane#13 christopherkarani/Espresso#18 sbryngelson/ANEForge#149 " + orionConstraints,
+		},
+		{
+			id: "e5rt-ane-compile", rank: Family, grade: verified,
+			patterns: []string{`MILCompiler?ForANE error: failed to compile ANE model`},
+			cause:    "A part of the model did not compile for the ANE. Core ML often loads it regardless, and that part then runs much more slowly elsewhere, or the process is killed.",
+			fix:      "Assume that it is not on the ANE. Find the offending op, split the model, or ask for CPU and GPU outright.",
+			next:     nextLintChip,
+			sources:  "apple/coremltools#2758 apple/coremltools#2503 pytorch/executorch#19635 Pummelchen/NVMAI#7",
+		},
+		{
+			id: "anec-offline", rank: Family, grade: reported,
+			patterns: []string{`ANECCompileOffline\(\) failed`},
+			cause:    "Core AI's ahead-of-time compiler could not make the ANE part; blockwise int4 weights have caused it. It exits 0 all the same, with output for the GPU alone.",
+			fix:      "See whether the output has any ANE_region. If it has none, try a different weight format.",
+			sources:  "apple/coreai-models#205",
+		},
+		{
+			id: "kernel-validation", rank: Specific, grade: reported,
+			patterns: []string{`Kernel validation warning (.{1,200}?) @ \d+: (.{1,80}?\d+ [<>]=? \d+|.{1,80})`},
+			cause:    "Espresso keeps the layer ${1} off the ANE, because it is past a limit: ${2}.",
+			fix:      "Express the layer with smaller ones, such as two pools in place of one large pool.",
+			sources:  "hollance/neural-engine#2",
+		},
+		{
+			id: "bnns-in-is-out", rank: Specific, grade: reported,
+			patterns: []string{`Function (\S+) has tensor (\S+) as both an input and output`},
+			cause:    "Function ${1} returns its input ${2} as it is, and the CPU compiler does not allow that.",
+			fix:      "Return identity(x = ...) of the input, under another name.",
+			next:     nextLint,
+			sources:  "FluidInference/FluidAudio#294",
+		},
+		{
+			id: "bnns-from-mil", rank: Family, grade: guess,
+			patterns: []string{`CreateBnnsGraphProgramFromMIL`},
+			cause:    "The failure is in BNNS, the CPU back end, and not in the ANE. One report narrowed it to a conv_transpose of stride 16.",
+			fix:      "Look for an op with an unusually large stride, or load with other compute units.",
+			next:     nextInfo,
+			sources:  "apple/coremltools#2450",
+		},
+		{
+			id: "workdir", rank: Specific, grade: reported,
+			patterns: []string{`Failed to create a working directory appropriate for URL`},
+			cause:    "There is no room on the disk. The reporter's space had gone to the ANE daemon's own cache, 274 GB that du cannot see.",
+			fix:      "Free some space. anetool can prune your own caches, but not the daemon's.",
+			next:     nextCache,
+			sources:  "apple/coremltools#2549",
+		},
+	}
+}

@@ -1,0 +1,86 @@
+package explain
+
+func parseMessages() []message {
+	return []message{
+		{
+			id: "required-param", rank: Specific, grade: verified,
+			patterns: []string{`Required param '(\w+)' is missing`},
+			cause:    "An op leaves out ${1}. coremltools documents a default for it, but Apple's loader fills in none.",
+			fix:      "Spell the parameter out. A conv needs strides, pad, dilations and groups, whatever its pad_type.",
+			next:     nextLint,
+			sources:  "apple/coremltools#2127 rustnn/rustnn#103",
+		},
+		{
+			id: "unknown-opset", rank: Specific, grade: verified,
+			patterns: []string{`Unknown opset ?'(\w+) ?'`},
+			cause:    "This OS predates opset ${1}. CoreML6 needs macOS 13 or iOS 16, CoreML7 macOS 14 or iOS 17, and CoreML8 macOS 15 or iOS 18.",
+			fix:      "Convert again with a lower minimum_deployment_target, or update the OS.",
+			next:     nextInfo,
+			sources:  "apple/coremltools#2283 apple/coremltools#2116",
+		},
+		{
+			id: "opset-mismatch", rank: Specific, grade: guess,
+			patterns: []string{`does not match the operator defined by expected opset (\w+)`},
+			cause:    "An op belongs to an opset other than its function's, ${1}. Nobody has shown how this comes about.",
+			fix:      "Convert again, with versions of coremltools and Xcode that belong together.",
+			next:     nextInfo,
+			sources:  "ggml-org/whisper.cpp#1295",
+		},
+		{
+			id: "spec-too-new", rank: Specific, grade: verified,
+			patterns: []string{`supplied is of version (\d+), intended for a newer version of Xcode`},
+			cause:    "The model's specification version, ${1}, is newer than this loader. In Python the loader is that of macOS, whichever Xcode is installed.",
+			fix:      "Convert again with a lower minimum_deployment_target, or update macOS.",
+			next:     nextInfo,
+			sources:  "apple/coremltools#750 apple/ml-stable-diffusion#25",
+		},
+		{
+			id: "weights-missing", rank: Specific, grade: verified,
+			patterns: []string{`Could not open (.{1,1000}?\.bin)`},
+			cause:    "The weight file ${1} is not there, or cannot be read.",
+			fix:      "Fetch or copy the model's folder again, whole, and check that the disk has room.",
+			next:     nextLint,
+			sources:  "exPHAT/SwiftWhisper#15 apple/ml-stable-diffusion#5",
+		},
+		{
+			id: "first-word-lfs", rank: Specific, grade: verified,
+			patterns: []string{`first word \(1936876918\) is not recognizable`},
+			cause:    "The file starts with the letters \"vers\". It is a Git LFS pointer, and not the model's data.",
+			fix:      "In the repository, run 'git lfs install' and then 'git lfs pull'.",
+			next:     nextLint,
+			sources:  "MochiDiffusion/MochiDiffusion#319",
+		},
+		{
+			id: "first-word-html", rank: Specific, grade: verified,
+			patterns: []string{`first word \(1329865020\) is not recognizable`},
+			cause:    "The file starts with \"<!DO\". A web page was saved in place of the model's data.",
+			fix:      "Remove the model's folder and download it afresh.",
+			next:     nextLint,
+			sources:  "argmaxinc/argmax-oss-swift#171",
+		},
+		{
+			id: "first-word", rank: Family, grade: verified,
+			patterns: []string{`first word \((\d+)\) is not recognizable`},
+			cause:    "coremldata.bin has been replaced by some other file, whose first four bytes, little-endian, are ${1}.",
+			fix:      "Lint says what the file really is. Download it again.",
+			next:     nextLint,
+			sources:  "MochiDiffusion/MochiDiffusion#319 argmaxinc/argmax-oss-swift#171",
+		},
+		{
+			id: "deserialize", rank: Specific, grade: verified,
+			patterns: []string{`unable to deserialize object`},
+			cause:    "The model file does not hold a protobuf. In each report it was a Git LFS pointer, some 130 bytes long.",
+			fix:      "In the repository, run 'git lfs install' and then 'git lfs pull'.",
+			next:     nextLint,
+			sources:  "huggingface/swift-coreml-transformers#15 william0wang/MagicCamera#1",
+		},
+		{
+			id: "mil-parse", rank: Wrapper, grade: reported,
+			patterns: []string{`Error parsing MIL model`, `Validation error parsing MIL model`},
+			cause:    "The MIL text was refused; the reason comes after these words. A position on the func line has meant that macOS was too old for the model.",
+			fix:      "Look at the line and column given. Lint shows them with the source.",
+			next:     nextLint,
+			sources:  "altic-dev/FluidVoice#11 apple/coremltools#1704",
+		},
+	}
+}
