@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/tensor"
 )
 
 // bind resolves a statement's operands and matches them with its op's parameters.
@@ -32,6 +33,11 @@ func (c *checker) bind(n *Node) {
 		if attr.Value != nil && def.index(attr.Name, n.Opset) >= 0 {
 			c.assign(n, attr.Name, attr.Pos, []*Value{c.literal(attr.Value)})
 		}
+	}
+	// An input without a type was cut short by a syntax error.
+	untyped := func(v *Value) bool { return v.Kind == mil.KindTensor && v.DType == tensor.Invalid }
+	if slices.ContainsFunc(n.Inputs, untyped) {
+		return
 	}
 	for i := range def.params {
 		if p := &def.params[i]; p.opsets.holds(n.Opset) {

@@ -29,6 +29,7 @@ const (
 	FamilyActivation  = "activation"
 	FamilyBinary      = "elementwise binary"
 	FamilyUnary       = "elementwise unary"
+	FamilyReduction   = "reduction"
 	FamilyCompression = "weight compression"
 	FamilyRandom      = "random"
 )
@@ -51,7 +52,7 @@ var registry = sync.OnceValue(func() map[string]*Def {
 		"pooling":            poolDefs(),
 		"quantisation":       quantDefs(),
 		"recurrent":          recurrentDefs(),
-		"reduction":          reduceDefs(),
+		FamilyReduction:      reduceDefs(),
 		"scatter and gather": gatherDefs(),
 		"slice and join":     sliceDefs(),
 		"space and depth":    blockDefs(),

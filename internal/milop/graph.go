@@ -2,6 +2,7 @@ package milop
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/anetool/anetool/pkg/mil"
 )
@@ -54,6 +55,9 @@ func (b *Block) walk(yield func(*Node) bool) bool {
 	}
 	return true
 }
+
+// Is reports whether the node is a valid call of one of the named ops.
+func (n *Node) Is(names ...string) bool { return n.Valid && slices.Contains(names, n.Def.Name) }
 
 // PosOf returns where the argument of a parameter is written, or else the place of the op's name.
 func (n *Node) PosOf(param string) mil.Pos {

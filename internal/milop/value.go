@@ -100,3 +100,13 @@ func (v *Value) Known() bool {
 	count, ok := v.Shape.Count()
 	return ok && len(v.Numbers) == count && !slices.ContainsFunc(v.Numbers, math.IsNaN)
 }
+
+// Spell writes a value that is Known as a MIL literal.
+func (v *Value) Spell() string {
+	literal := mil.Literal{Type: mil.TensorType(v.DType, v.Shape...), Strings: []string{v.Text}}
+	literal.Type.Bare = len(v.Shape) == 0
+	if content, err := tensor.Of(v.DType, v.Shape, v.Numbers); err == nil {
+		literal.Data, literal.Strings = content.Data, nil
+	}
+	return literal.String()
+}

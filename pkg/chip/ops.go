@@ -13,7 +13,7 @@ type Support string
 // The levels of support.
 const (
 	Native      Support = "native"      // the engine runs it
-	Bridged     Support = "bridged"     // reached indirectly: rewritten, folded away or handled by the host
+	Bridged     Support = "bridged"     // reached only by decomposition, in software or inside the compiler
 	Unsupported Support = "unsupported" // no way to run it on this generation is known
 )
 
@@ -27,7 +27,7 @@ type Op struct {
 	Support Support
 	// NativeFrom is the generation from which the op is native, if the first ones lack it; otherwise zero.
 	NativeFrom Arch
-	// Grade is Guess for the M3, which the source predicts, and for generations that it does not cover.
+	// Grade is Guess for the M3 and M4, which the source predicts, and for generations that it does not cover.
 	Grade Grade
 }
 
@@ -92,7 +92,7 @@ func (a Arch) Op(name string) (Op, bool) {
 	if group.nativeFrom != 0 && a >= group.nativeFrom {
 		op.Support = Native
 	}
-	if a < H13 || a == H15 || a > H17 {
+	if a < H13 || a == H15 || a == H16 || a > H17 {
 		op.Grade = Guess
 	}
 	return op, true

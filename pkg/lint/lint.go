@@ -1,0 +1,71 @@
+// Package lint finds what would stop a MIL model from loading, keep it off the
+// Apple Neural Engine (ANE), or make its results wrong there.
+//
+// [Check] applies every rule in one pass, and [Rules] describes them. What the
+// rules say of the ANE comes from other people's public reports, which each
+// rule names and grades. None of it was measured by this project.
+package lint
+
+import (
+	"slices"
+
+	"github.com/anetool/anetool/internal/milop"
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// Options says what a model is checked for. The zero value checks every
+// function, for no particular chip or OS.
+type Options struct {
+	// Chip, if set, selects its limits and makes errors of what it cannot run.
+	// Otherwise the tightest limits apply, as warnings.
+	Chip chip.Chip
+	// OS, if set, is the system that must load the model.
+	OS OS
+	// Function, if set, is the only function to check.
+	Function *mil.Function
+	// SyntaxErrors is what mil.Open returned beside the model. They become findings.
+	SyntaxErrors mil.ErrorList
+}
+
+// Finding is one result of a rule.
+type Finding struct {
+	Rule     *Rule
+	Severity Severity
+	// Pos is in the model's text. It is zero for a finding about the model's folder.
+	Pos     mil.Pos
+	Message string
+	Fix     string
+}
+
+// Check returns the findings of all rules, in order of position. It reads the
+// records of weight files, but of their data only a few small constants.
+func Check(m *mil.Model, opts Options) []Finding {
+	p := pass{Options: opts, model: m, limits: opts.Chip.Arch.Limits(), rules: Rules(), weights: m.CheckWeights(), reported: map[place]bool{}}
+	p.apply(eachModel)
+	for _, fn := range m.Program.Functions {
+		if opts.Function == nil || opts.Function == fn {
+			p.checkFunction(fn)
+		}
+	}
+	slices.SortStableFunc(p.findings, func(a, b Finding) int { return a.Pos.Compare(b.Pos) })
+	return p.findings
+}
+
+// checkFunction checks fn as declared, and then at each notable shape of its flexible inputs.
+func (p *pass) checkFunction(fn *mil.Function) {
+	p.graph, p.scenario = milop.Check(fn, milop.Options{Model: p.model}), nil
+	p.flexible, p.flexibleErr = fn.FlexibleShapes()
+	p.apply(eachFunction, eachShape)
+
+	p.faulty = map[*mil.Op]bool{}
+	for _, problem := range p.graph.Problems {
+		if problem.Node != nil {
+			p.faulty[problem.Node.Op] = true
+		}
+	}
+	for _, scenario := range milop.Scenarios(p.flexible) {
+		p.graph, p.scenario = milop.Check(fn, milop.Options{Model: p.model, Shapes: scenario.Shapes}), &scenario
+		p.apply(eachShape)
+	}
+}

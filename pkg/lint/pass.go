@@ -1,0 +1,159 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/anetool/anetool/internal/milop"
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// pass is the state of one Check, as a rule sees it.
+type pass struct {
+	Options
+	model   *mil.Model
+	limits  chip.Limits
+	weights []mil.WeightProblem
+	rules   []Rule
+
+	graph       *milop.Graph
+	flexible    map[string]mil.Flexible
+	flexibleErr error
+	scenario    *milop.Scenario  // nil while the function is checked as declared
+	faulty      map[*mil.Op]bool // statements that have a problem as declared
+
+	rule     *Rule
+	findings []Finding
+	reported map[place]bool // by rules that run at several shapes
+}
+
+type place struct {
+	rule *Rule
+	pos  mil.Pos
+}
+
+func (p *pass) apply(scopes ...scope) {
+	for i := range p.rules {
+		if p.rule = &p.rules[i]; slices.Contains(scopes, p.rule.scope) && p.severity() != Off {
+			p.rule.run(p)
+		}
+	}
+}
+
+func (p *pass) hasChip() bool { return p.Chip.Arch != 0 }
+
+// before reports whether the target may be older than a generation, as it may if no chip is chosen.
+func (p *pass) before(arch chip.Arch) bool { return p.Chip.Arch < arch }
+
+func (p *pass) severity() Severity {
+	if p.hasChip() {
+		return p.rule.ChipSeverity
+	}
+	return p.rule.Severity
+}
+
+// report adds a finding with the rule's own severity and fix.
+func (p *pass) report(pos mil.Pos, format string, args ...any) {
+	p.add(Finding{Pos: pos, Message: fmt.Sprintf(format, args...)})
+}
+
+// add completes and keeps a finding. A severity that is set can only lower the rule's.
+func (p *pass) add(f Finding) {
+	f.Rule, f.Fix, f.Severity = p.rule, cmp.Or(f.Fix, p.rule.Fix), min(cmp.Or(f.Severity, Error), p.severity())
+	if p.rule.scope == eachShape {
+		at := place{p.rule, f.Pos}
+		if p.scenario != nil {
+			if p.reported[at] {
+				return
+			}
+			f.Message += ", at " + p.scenario.String()
+		}
+		p.reported[at] = true
+	}
+	p.findings = append(p.findings, f)
+}
+
+// calls yields the valid calls of the named ops.
+func (p *pass) calls(names ...string) iter.Seq[*milop.Node] {
+	return func(yield func(*milop.Node) bool) {
+		for n := range p.graph.AllNodes() {
+			if n.Is(names...) && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// tensors yields the inputs and the results that are computed at run time.
+func (p *pass) tensors() iter.Seq[*milop.Value] {
+	return func(yield func(*milop.Value) bool) {
+		for _, v := range p.graph.Params {
+			if !yield(v) {
+				return
+			}
+		}
+		for n := range p.graph.AllNodes() {
+			for _, v := range n.Results {
+				if !v.Const && !yield(v) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// inherited reports whether v only carries on a fault that an input of its op has too.
+func inherited(v *milop.Value, has func(*milop.Value) bool) bool {
+	return v.Node != nil && slices.ContainsFunc(v.Node.Inputs, func(in *milop.Value) bool { return !in.Const && has(in) })
+}
+
+// ports yields the function's inputs and outputs, each with the word for it.
+func (p *pass) ports() iter.Seq2[string, *milop.Value] {
+	return func(yield func(string, *milop.Value) bool) {
+		for i, v := range slices.Concat(p.graph.Params, p.graph.Outputs) {
+			role := "input"
+			if i >= len(p.graph.Params) {
+				role = "output"
+			}
+			if !yield(role, v) {
+				return
+			}
+		}
+	}
+}
+
+// engine names the target in a sentence.
+func (p *pass) engine() string {
+	if p.hasChip() {
+		return "the " + p.Chip.Name + "'s ANE"
+	}
+	return "the ANE"
+}
+
+// limitOf words a limit. Without a chip it adds the wider one of later chips.
+func (p *pass) limitOf(limit func(chip.Limits) int) string {
+	text := fmt.Sprintf("%s limit of %d", p.engine(), limit(p.limits))
+	if later := limit(chip.H16.Limits()); !p.hasChip() && later != limit(p.limits) {
+		text += fmt.Sprintf(" (%d from the M4 on)", later)
+	}
+	return text
+}
+
+// reportOnce makes one finding, at the first node, of a remark that holds for them all.
+func (p *pass) reportOnce(nodes []*milop.Node, format string, args ...any) {
+	if len(nodes) == 0 {
+		return
+	}
+	message := fmt.Sprintf(format, args...)
+	if len(nodes) > 1 {
+		message += fmt.Sprintf(" (here and in %d more)", len(nodes)-1)
+	}
+	p.add(Finding{Pos: nodes[0].Op.KindPos, Message: message})
+}
+
+func where(nodes iter.Seq[*milop.Node], keep func(*milop.Node) bool) []*milop.Node {
+	return slices.DeleteFunc(slices.Collect(nodes), func(n *milop.Node) bool { return !keep(n) })
+}

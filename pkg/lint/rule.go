@@ -1,0 +1,73 @@
+package lint
+
+import (
+	"slices"
+
+	"github.com/anetool/anetool/pkg/chip"
+)
+
+// Severity ranks findings.
+type Severity int
+
+// The severities, mildest first.
+const (
+	Off     Severity = iota // not reported
+	Note                    // worth knowing, or disputed
+	Warning                 // may fail, give wrong values or leave the ANE
+	Error                   // will not load, or will not compile for the chosen chip
+)
+
+func (s Severity) String() string {
+	return [...]string{Off: "off", Note: "note", Warning: "warning", Error: "error"}[min(max(s, Off), Error)]
+}
+
+// MarshalText writes the severity as its name.
+func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Disputed grades a rule whose sources contradict each other. Such a rule is never an error.
+const Disputed chip.Grade = "DISPUTED"
+
+// Rule is one check.
+type Rule struct {
+	Name string
+	// Doc says what the rule finds and why that matters.
+	Doc string
+	// Fix is the usual remedy. A finding may carry a more exact one.
+	Fix string
+	// Severity is the most that a finding gets if no chip is chosen, and ChipSeverity if one is.
+	Severity, ChipSeverity Severity
+	// Source is the public evidence, and Grade its strength.
+	Source string
+	Grade  chip.Grade
+
+	scope scope
+	run   func(*pass)
+}
+
+// scope says how often a rule runs.
+type scope uint8
+
+const (
+	eachFunction scope = iota
+	eachModel
+	eachShape // each function as declared, and again at each notable flexible shape
+)
+
+// Rules returns every rule: those about the program, then its files, then the ANE.
+func Rules() []Rule {
+	return slices.Concat(programRules(), shapeRules(), fileRules(), limitRules(), opRules(), numericRules(), directRules())
+}
+
+// Sources that several rules share.
+const (
+	opDefinitions = "apple/coremltools, coremltools/converters/mil/mil/ops/defs"
+	milSchema     = "apple/coremltools, mlmodel/format/MIL.proto"
+	blobFormat    = "apple/coremltools, mlmodel/src/MILBlob/Blob/StorageFormat.hpp"
+	guideDesign   = "sbryngelson/ane-guide, chapter 17"
+	guidePitfalls = "sbryngelson/ane-guide, chapter 19"
+	guideBoundary = "sbryngelson/ane-guide, chapter 8"
+	forgeQuirks   = "sbryngelson/ANEForge, docs/developer/op-quirks.md"
+	bridgeRules   = "electricapp/ane-bridge-rs, docs/MIL-CONSTRAINTS.md"
+	orionRules    = "mechramc/Orion, docs/ane_constraints.md"
+	hwnpuLimits   = "shibukawa/hwnpu, docs/design/apple-neural-engine.md"
+)

@@ -1,0 +1,109 @@
+package lint
+
+import (
+	"math"
+	"slices"
+
+	"github.com/anetool/anetool/internal/milop"
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+// numericRules are about results that the ANE gets wrong without any error.
+// They cannot see the data, so each says for which values it matters.
+func numericRules() []Rule {
+	return []Rule{
+		{
+			Name: "softplus-overflow", Doc: "On the ANE, softplus gives 0 for inputs above about 10.4. Silent if the input is plainly bounded.",
+			Fix: "write it as relu(x) + log(1 + exp(-abs(x)))", Severity: Warning, ChipSeverity: Warning,
+			Source: "apple/coremltools issue 2687; " + hwnpuLimits, Grade: chip.Verified,
+			run: onCalls(func(p *pass, n *milop.Node) {
+				if limit := p.limits.SoftplusOverflow; magnitude(n.Arg("x")) > limit {
+					p.report(n.Op.KindPos, "softplus gives 0 on the ANE for inputs above %g", limit)
+				}
+			}, "softplus"),
+		},
+		{
+			Name: "logsumexp-overflow", Doc: "On the ANE, reduce_log_sum_exp overflows inside, long before its result would.",
+			Fix: "subtract reduce_max first, and add it back afterwards", Severity: Warning, ChipSeverity: Warning,
+			Source: "apple/coremltools issue 2690", Grade: chip.Reported,
+			run: onCalls(func(p *pass, n *milop.Node) {
+				p.report(n.Op.KindPos, "reduce_log_sum_exp overflows on the ANE once the sum of exponentials leaves the range of fp16")
+			}, "reduce_log_sum_exp"),
+		},
+		{
+			Name: "slice-overflow", Doc: "Before the M4, a last-axis slice that does not begin at 0 turns values above 4094 into infinity. Silent if the input is plainly bounded.",
+			Fix: "slice another axis, or scale the values down first", Severity: Warning, ChipSeverity: Warning,
+			Source: "sbryngelson/ANEForge pull 145; " + hwnpuLimits, Grade: chip.Verified,
+			scope: eachShape, run: onCalls(checkSliceOffset, "slice_by_index", "slice_by_size"),
+		},
+		{
+			Name: "matmul-overflow", Doc: "Sums in matmul and linear (and conv) turn infinite near 32768, half of what fp16 holds.",
+			Fix: "if results can be that large, scale an operand down and the result up", Severity: Note, ChipSeverity: Note,
+			Source: "sbryngelson/ANEForge issue 115; " + hwnpuLimits, Grade: chip.Verified,
+			run: func(p *pass) {
+				p.reportOnce(where(p.calls("matmul", "linear"), worksOnHalves),
+					"matmul sums of %g or more become inf on the ANE, though fp16 holds up to 65504", p.limits.SumOverflow)
+			},
+		},
+		{
+			Name: "long-sum", Doc: "A sum runs over more than 2048 elements, past which fp16 cannot count exactly.",
+			Fix: "allow for rounding, or count outside the model", Severity: Note, ChipSeverity: Note,
+			Source: "sbryngelson/ANEForge, bench/results/ROOFLINES.md", Grade: chip.Verified, run: checkLongSums,
+		},
+	}
+}
+
+func worksOnHalves(n *milop.Node) bool { return n.Arg("x").DType == tensor.FP16 }
+
+// magnitude bounds the elements of v, as far as the nearest ops that compute it make that plain.
+func magnitude(v *milop.Value) float64 {
+	const maxSteps = 8
+	for range maxSteps {
+		switch n := v.Node; {
+		case n == nil:
+			return math.Inf(1)
+		case n.Is("sigmoid", "sigmoid_hard", "softmax", "softsign", "tanh", "sin", "cos", "erf", "sign", "l2_norm"):
+			return 1
+		case n.Is("relu6"):
+			return 6
+		case n.Is("clip") && n.Arg("alpha").Known() && n.Arg("beta").Known():
+			return max(math.Abs(n.Float("alpha")), math.Abs(n.Float("beta")))
+		case n.Is("relu", "abs", "cast", "identity", "reshape", "transpose", "squeeze", "expand_dims", "slice_by_index", "slice_by_size", "split", "max_pool", "avg_pool"):
+			v = n.Arg("x")
+		default:
+			return math.Inf(1)
+		}
+	}
+	return math.Inf(1)
+}
+
+func checkSliceOffset(p *pass, n *milop.Node) {
+	x, limit := n.Arg("x"), p.limits.SliceOverflow
+	spans, err := n.Spans()
+	if limit == 0 || err != nil || len(spans) == 0 || !x.DType.IsFloat() || magnitude(x) <= limit {
+		return
+	}
+	if last := spans[len(spans)-1]; last.Start > 0 && last.Count != 0 {
+		p.report(n.Op.KindPos, "this slice begins at %d on the last axis, which on the ANE before the M4 turns values above %g into inf", last.Start, limit)
+	}
+}
+
+func checkLongSums(p *pass) {
+	const exactUpTo = 2048
+	long := where(p.calls("reduce_sum", "cumsum"), func(n *milop.Node) bool {
+		x := n.Shape("x")
+		axes := n.Axes("axes", len(x))
+		if n.Has("axis") {
+			axes = []int{n.Axis("axis", len(x))}
+		}
+		terms := 1.0
+		for axis, size := range x {
+			if slices.Contains(axes, axis) {
+				terms *= float64(max(size, 1))
+			}
+		}
+		return worksOnHalves(n) && terms > exactUpTo
+	})
+	p.reportOnce(long, "this sum has more than %d terms; the ANE counts exactly only up to %[1]d", exactUpTo)
+}

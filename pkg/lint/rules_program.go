@@ -1,0 +1,241 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/anetool/anetool/internal/milop"
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// checked is a rule that reports one kind of the checker's problems.
+func checked(kind milop.ProblemKind, name, doc, fix string) Rule {
+	return Rule{
+		Name: name, Doc: doc, Fix: fix, Severity: Error, ChipSeverity: Error, Source: opDefinitions, Grade: chip.Verified,
+		run: func(p *pass) { p.reportProblems(kind) },
+	}
+}
+
+// programRules are about what Core ML itself refuses, on any device.
+func programRules() []Rule {
+	return []Rule{
+		{
+			Name: "syntax", Doc: "The text is not MIL. Checking resumes at the next statement.",
+			Fix: "correct the statement", Severity: Error, ChipSeverity: Error,
+			Source: "programs written by Apple's coremlc", Grade: chip.Verified, scope: eachModel, run: checkSyntax,
+		},
+		{
+			Name: "function", Doc: "A program has no function, or two with one name.",
+			Fix: "give the program at least one function, and each its own name", Severity: Error, ChipSeverity: Error,
+			Source: milSchema, Grade: chip.Verified, scope: eachModel, run: checkFunctions,
+		},
+		{
+			Name: "unknown-opset", Doc: "The opset is not one that anetool knows. The function is checked as the newest, and breaches of op definitions are only warnings.",
+			Fix: "use ios15, ios16, ios17, ios18 or ios26, unless the model really is newer", Severity: Warning, ChipSeverity: Warning,
+			Source: "lutzroeder/netron issue 1149", Grade: chip.Reported, run: checkOpset,
+		},
+		{
+			Name: "os-version", Doc: "The system given with `--os` is older than the function's opset, and refuses it with \"Unknown opset\".",
+			Fix: "convert the model again with a lower minimum_deployment_target, or update the OS", Severity: Error, ChipSeverity: Error,
+			Source: "apple/coremltools issues 2283 and 2116", Grade: chip.Reported, run: checkOS,
+		},
+		checked(milop.UnknownOp, "unknown-op", "The op is not one of Core ML's. Only a warning for Apple's private ops, and from ios26 on, which may have new ones.", "check the op's name"),
+		checked(milop.TooNew, "needs-opset", "An op or a parameter came in a later opset than the function declares.", "declare a later opset"),
+		checked(milop.Undefined, "undefined-name", "A name is used before its statement, outside its block, or is never defined.", "define the name"),
+		checked(milop.Redefined, "repeated-name", "A name is defined twice.", "rename one"),
+		checked(milop.MissingParam, "missing-param", "A parameter that has no default is left out.", "add the argument"),
+		checked(milop.UnknownParam, "unknown-param", "The op has no such parameter, or it is given twice.", "remove the argument"),
+		checked(milop.BadArgument, "argument", "An argument has a type or value that its parameter does not take, or is computed where a constant is needed.", "change the argument to what the message asks for"),
+		checked(milop.BadShape, "shape", "The shapes and settings of an op's arguments do not fit together.", "change the argument, or reshape what it is given"),
+		checked(milop.BadResult, "result-type", "The declared results are not those that the op gives.", "declare one variable for each result"),
+		{
+			Name: "conv-param", Doc: "A conv leaves out strides, pad, dilations or groups. coremltools documents defaults for them, but Core ML's loader has none.",
+			Fix: "write the parameter", Severity: Error, ChipSeverity: Error,
+			Source: "apple/coremltools issue 2127; rustnn/rustnn pull 103", Grade: chip.Verified, run: checkConvParams,
+		},
+		{
+			Name: "default-param", Doc: "Another op leaves out a parameter that coremltools always writes. The loader may lack this default too.",
+			Fix: "write the parameter", Severity: Note, ChipSeverity: Note,
+			Source: "by analogy with apple/coremltools issue 2127", Grade: chip.Guess, run: checkDefaults,
+		},
+		{
+			Name: "input-is-output", Doc: "An input is returned as it is, which Core ML's CPU compiler refuses.",
+			Fix: "pass it through an identity op with a new name", Severity: Warning, ChipSeverity: Warning,
+			Source: "FluidInference/FluidAudio issue 294", Grade: chip.Reported, run: checkPassThrough,
+		},
+		{
+			Name: "dead-code", Doc: "A result is never used. It is a warning if it is a reduction to width 1, which failed to compile on an M5, and a note otherwise.",
+			Fix: "remove the statement", Severity: Warning, ChipSeverity: Warning,
+			Source: bridgeRules, Grade: chip.Reported, run: checkDeadCode,
+		},
+		{
+			Name: "buildinfo-line", Doc: "buildInfo spans several lines, which failed to parse on macOS 26.5.",
+			Fix: "put buildInfo on one line", Severity: Warning, ChipSeverity: Warning,
+			Source: bridgeRules, Grade: chip.Reported, scope: eachModel, run: checkBuildInfo,
+		},
+	}
+}
+
+func (p *pass) reportProblems(kind milop.ProblemKind) {
+	// No definitions are public from ios26 on, so a program may be right where they say otherwise.
+	mayBeNewer := p.graph.Opset > milop.IOS18 && slices.Contains([]milop.ProblemKind{milop.UnknownOp, milop.UnknownParam, milop.BadArgument}, kind)
+	for _, problem := range p.graph.Problems {
+		if problem.Kind != kind {
+			continue
+		}
+		f := Finding{Pos: problem.Pos, Message: problem.Message, Fix: problem.Fix}
+		if kind == milop.UnknownOp && isPrivate(problem.Node.Op.Kind) {
+			f.Severity, f.Fix = Warning, "none if you mean it: it is one of Apple's private ops, and its arguments are not checked"
+		}
+		if mayBeNewer {
+			f.Severity = Warning
+		}
+		p.add(f)
+	}
+}
+
+// isPrivate reports whether the ANE's compiler knows an op that has no public definition.
+func isPrivate(op string) bool {
+	_, known := chip.H13.Op(op)
+	return known
+}
+
+func checkSyntax(p *pass) {
+	for _, err := range p.SyntaxErrors {
+		p.addError(err, Error)
+	}
+}
+
+func (p *pass) addError(err *mil.Error, most Severity) {
+	p.add(Finding{Severity: most, Pos: err.Pos, Message: err.Message, Fix: err.Fix})
+}
+
+func checkFunctions(p *pass) {
+	program := p.model.Program
+	if len(program.Functions) == 0 && len(p.SyntaxErrors) == 0 {
+		p.report(program.Pos, "the program has no function")
+	}
+	first := map[string]mil.Pos{}
+	for _, fn := range program.Functions {
+		if pos, ok := first[fn.Name]; ok {
+			p.report(fn.Pos, "function %s is already defined on line %d", fn.Name, pos.Line)
+			continue
+		}
+		first[fn.Name] = fn.Pos
+	}
+}
+
+func checkOpset(p *pass) {
+	fn := p.graph.Function
+	if _, known := milop.ParseOpset(fn.Opset); !known && fn.Opset != "" {
+		p.report(fn.OpsetPos, "unknown opset version %s; checked as %s", fn.Opset, p.graph.Opset)
+	}
+}
+
+func checkOS(p *pass) {
+	fn := p.graph.Function
+	if opset, known := milop.ParseOpset(fn.Opset); known && p.OS != (OS{}) && p.OS.macOS() < opset.MacOS() {
+		p.report(fn.OpsetPos, "opset %s needs macOS %d or iOS %d, but the target is %s", opset, opset.MacOS(), int(opset), p.OS)
+	}
+}
+
+// loaderNeeds reports whether Core ML's loader is known to lack the default of a parameter.
+func loaderNeeds(n *milop.Node, param string) bool {
+	return n.Def.Name == "conv" && param != "pad_type"
+}
+
+// loaderKnows reports whether coremlc's own output leaves the parameter out, or coremltools sets no default for it.
+func loaderKnows(param string) bool {
+	return strings.HasSuffix(param, "_mask") || slices.Contains([]string{"stride", "batch_dims", "reset_after"}, param)
+}
+
+func checkConvParams(p *pass) {
+	for n := range p.calls("conv") {
+		for _, param := range n.Def.Params(n.Opset) {
+			if loaderNeeds(n, param) && n.Defaulted(param) {
+				p.add(Finding{
+					Pos: n.Op.KindPos, Fix: "add " + spellArg(n, param),
+					Message: fmt.Sprintf("conv: required parameter %s is missing: Core ML's loader does not supply the documented default", param),
+				})
+			}
+		}
+	}
+}
+
+func checkDefaults(p *pass) {
+	for n := range p.graph.AllNodes() {
+		if !n.Valid {
+			continue
+		}
+		var params, args []string
+		for param, v := range n.All() {
+			if v.Literal == nil && v.Name == "" && !loaderNeeds(n, param) && !loaderKnows(param) {
+				params, args = append(params, param), append(args, spellArg(n, param))
+			}
+		}
+		if params != nil {
+			p.add(Finding{
+				Pos: n.Op.KindPos, Fix: "add " + strings.Join(args, ", "),
+				Message: fmt.Sprintf("%s leaves out %s, for which Core ML's loader may have no default", n.Def.Name, strings.Join(params, ", ")),
+			})
+		}
+	}
+}
+
+// spellArg writes a default as an argument.
+func spellArg(n *milop.Node, param string) string { return param + " = " + n.Arg(param).Spell() }
+
+func checkPassThrough(p *pass) {
+	inputs := map[*milop.Value]bool{}
+	for _, v := range p.graph.Params {
+		inputs[v] = true
+	}
+	for _, v := range p.graph.Outputs {
+		if inputs[v] {
+			p.report(v.Pos, "%s is both an input and an output", v.Name)
+		}
+	}
+}
+
+func checkDeadCode(p *pass) {
+	if len(p.SyntaxErrors) > 0 || slices.ContainsFunc(p.graph.Problems, func(problem milop.Problem) bool { return problem.Kind == milop.Undefined }) {
+		return // the missing use may be the mistyped one
+	}
+	p.markLive(&p.graph.Block, map[*milop.Value]bool{}, map[*milop.Value]bool{})
+}
+
+// markLive walks a block backwards. It reports the ends of dead chains, and dead reductions to width 1.
+func (p *pass) markLive(b *milop.Block, live, used map[*milop.Value]bool) {
+	for _, v := range b.Outputs {
+		live[v] = true
+	}
+	for _, n := range slices.Backward(b.Nodes) {
+		needed := len(n.Results) == 0 || len(n.Blocks) > 0 || slices.ContainsFunc(n.Results, func(v *milop.Value) bool { return live[v] })
+		for _, v := range n.Inputs {
+			live[v], used[v] = live[v] || needed, true
+		}
+		for _, inner := range n.Blocks {
+			p.markLive(inner, live, used)
+		}
+		if needed || !n.Valid || n.Results[0].Const || n.Is("read_state") {
+			continue
+		}
+		switch v := n.Results[0]; {
+		case n.Def.Family == milop.FamilyReduction && (len(v.Shape) == 0 || v.Shape[len(v.Shape)-1] == 1):
+			p.report(v.Pos, "no output depends on %s, and an unused reduction to width 1 can fail to compile", v.Name)
+		case !slices.ContainsFunc(n.Results, func(v *milop.Value) bool { return used[v] }):
+			p.add(Finding{Severity: Note, Pos: v.Pos, Message: v.Name + " is never used"})
+		}
+	}
+}
+
+func checkBuildInfo(p *pass) {
+	for _, attr := range p.model.Program.Attrs {
+		onLaterLine := func(l *mil.Literal) bool { return l.Pos.Line > attr.Pos.Line }
+		if attr.Name == "buildInfo" && attr.Value != nil && slices.ContainsFunc(attr.Value.Elems, onLaterLine) {
+			p.report(attr.Pos, "buildInfo has a line break, which Apple's parser may refuse")
+		}
+	}
+}
