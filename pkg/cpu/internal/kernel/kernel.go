@@ -1,0 +1,109 @@
+// Package kernel has the arithmetic of each MIL op, one file for each family.
+//
+// A kernel fills results that are already allocated. It may take for granted
+// that package milop has accepted its arguments, and that some result is not empty.
+// Sums of products are made in float32, and most else in float64.
+package kernel
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/anetool/anetool/internal/milop"
+	"github.com/anetool/anetool/pkg/cpu/internal/array"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+// run fills c.Out.
+type run = func(c *Call) error
+
+// family holds kernels by the name of their op.
+type family = map[string]run
+
+// Effect is what a kernel does to the values that it is given.
+type Effect uint8
+
+// The effects of kernels.
+const (
+	// Reshapes gives x's own memory a new shape.
+	Reshapes Effect = iota
+	// Moves only copies elements, so its results need no rounding.
+	Moves
+	// Computes makes new values.
+	Computes
+	// Accumulates makes sums of products, as conv and matmul do.
+	Accumulates
+)
+
+// Kernel evaluates one kind of op.
+type Kernel struct {
+	Effect Effect
+	run    run
+}
+
+var kernels = sync.OnceValue(func() map[string]*Kernel {
+	all := map[string]*Kernel{}
+	for effect, families := range map[Effect][]family{
+		Reshapes:    {{"identity": nil, "reshape": nil, "reshape_like": nil, "expand_dims": nil, "squeeze": nil, "flatten2d": nil}},
+		Moves:       {layoutKernels(), gatherKernels(), sortKernels(), {"non_maximum_suppression": nonMaximumSuppression}},
+		Accumulates: {linearKernels(), convKernels()},
+		Computes: {
+			unaryKernels(), activationKernels(), binaryKernels(), reduceKernels(), normalizeKernels(), poolKernels(),
+			scatterKernels(), createKernels(), randomKernels(), quantizeKernels(), recurrentKernels(), resizeKernels(),
+		},
+	} {
+		for _, members := range families {
+			for name, run := range members {
+				all[name] = &Kernel{Effect: effect, run: run}
+			}
+		}
+	}
+	return all
+})
+
+// Lookup returns the kernel of an op, or nil.
+func Lookup(op string) *Kernel { return kernels()[op] }
+
+// MaxElements is the most elements in a tensor that an op computes: 1 GiB of float32.
+const MaxElements = 1 << 28
+
+// CheckSize refuses a shape with more than MaxElements elements.
+func CheckSize(shape tensor.Shape) error { return checkSize(shape, MaxElements) }
+
+func checkSize(shape tensor.Shape, limit int) error {
+	if count, ok := shape.Count(); !ok || count > limit {
+		return fmt.Errorf("a tensor of shape %s is over the CPU reference's limit of %d elements", shape, limit)
+	}
+	return nil
+}
+
+// Run sets c.Out to the op's results, which have the given types and one holder each.
+// A result whose shape is not fixed is the kernel's to allocate.
+func (k *Kernel) Run(c *Call, types []milop.Type) error {
+	c.Out = c.Out[:0]
+	if k.Effect == Reshapes {
+		c.Out = append(c.Out, c.In("x").As(types[0].DType, types[0].Shape).Hold())
+		return nil
+	}
+	limit := MaxElements
+	if c.Def.Family == milop.FamilyCompression {
+		limit = tensor.MaxElements // a weight file vouches for the size
+	}
+	needed := false
+	for _, t := range types {
+		var out *array.Array
+		if t.Shape.IsFixed() {
+			if err := checkSize(t.Shape, limit); err != nil {
+				return err
+			}
+			out = array.New(t.DType, t.Shape)
+		}
+		needed = needed || out == nil || len(out.Words) > 0
+		c.Out = append(c.Out, out)
+	}
+	if !needed {
+		return nil
+	}
+	defer c.releaseTemporaries()
+	return k.run(c)
+}

@@ -1,0 +1,64 @@
+package cpu
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/anetool/anetool/pkg/cpu/internal/array"
+	"github.com/anetool/anetool/pkg/cpu/internal/half"
+	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// aneSumLimit is the least conv or matmul result that the ANE turns into infinity
+// (sbryngelson/ane-guide, part-1-machine/03-numerics.md; REPORTED).
+const aneSumLimit = 32768
+
+// rangeWatch remembers the first fp16 results that are too large.
+type rangeWatch struct{ overflow, largeSum string }
+
+func (w *rangeWatch) notes() []string {
+	return slices.DeleteFunc([]string{w.overflow, w.largeSum}, func(note string) bool { return note == "" })
+}
+
+// inspect looks at a step's fp16 result before it is rounded.
+func (w *rangeWatch) inspect(file string, s *step, values []float32, rounds bool) {
+	watchOverflow, watchSum := w.overflow == "", w.largeSum == "" && s.kernel.Effect == kernel.Accumulates
+	if !watchOverflow && !watchSum || half.Peak(values) < aneSumLimit {
+		return
+	}
+	peak, infinite := finitePeak(values)
+	note := func(format string, args ...any) string {
+		message := fmt.Sprintf("%s (%s) ", s.Results[0].Name, s.Op.Kind) + fmt.Sprintf(format, args...)
+		return (&mil.Error{File: file, Pos: s.Op.KindPos, Message: message}).Error()
+	}
+	switch {
+	case watchOverflow && peak >= half.Overflow && rounds:
+		w.overflow = note("is the first op that overflows fp16: it reaches %.6g, and fp16 ends at 65504.", peak)
+	case watchOverflow && peak >= half.Overflow:
+		w.overflow = note("is the first op that would overflow fp16 if it were rounded: it reaches %.6g, and fp16 ends at 65504.", peak)
+	case watchOverflow && infinite && !slices.ContainsFunc(s.call.Operands, hasInfinity):
+		w.overflow = note("is the first op that overflows fp16: it gives infinity from finite operands.")
+	}
+	if watchSum && peak >= aneSumLimit {
+		w.largeSum = note("reaches %.6g; the ANE is reported to turn a conv or matmul result of %d or more into infinity.", peak, aneSumLimit)
+	}
+}
+
+// finitePeak returns the largest finite magnitude, and whether there is an infinite one.
+func finitePeak(values []float32) (peak float32, infinite bool) {
+	for _, v := range values {
+		switch v = max(v, -v); {
+		case v > math.MaxFloat32:
+			infinite = true
+		case v > peak:
+			peak = v
+		}
+	}
+	return peak, infinite
+}
+
+func hasInfinity(a *array.Array) bool {
+	return a != nil && a.DType.IsFloat() && half.Peak(a.Floats()) > math.MaxFloat32
+}

@@ -1,0 +1,149 @@
+package cpu
+
+import (
+	"context"
+
+	"github.com/anetool/anetool/internal/milop"
+	"github.com/anetool/anetool/pkg/cpu/internal/array"
+	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
+	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+// isWeight reports whether a node only spells out a constant.
+func isWeight(node *milop.Node) bool {
+	return node.Call != nil && (node.Op.Kind == "const" || node.Def.Family == milop.FamilyCompression)
+}
+
+// weights evaluates constants on demand.
+type weights struct {
+	model  *mil.Model
+	folder evaluation
+	// known holds the constants that ops read.
+	known constants
+}
+
+type constants map[*milop.Value]value
+
+func newWeights(ctx context.Context, model *mil.Model, options Options) *weights {
+	return &weights{model: model, folder: evaluation{ctx: ctx, file: model.File, options: options}, known: constants{}}
+}
+
+// constant evaluates v and keeps it. What it is decompressed from is not kept.
+func (w *weights) constant(v *milop.Value) (value, error) {
+	found, err := w.find(v, constants{})
+	w.known[v] = found
+	return found, err
+}
+
+func (w *weights) find(v *milop.Value, found constants) (value, error) {
+	if known, ok := w.known[v]; ok {
+		return known, nil
+	}
+	if _, ok := found[v]; ok {
+		return found[v], nil
+	}
+	var err error
+	switch {
+	case v.Literal != nil:
+		found[v], err = w.literal(v)
+	case v.Node != nil && v.Node.Valid && v.Node.Op.Kind == "const":
+		return w.find(v.Node.Arg("val"), found)
+	case v.Node != nil && v.Node.Valid && v.Const && kernel.Lookup(v.Node.Op.Kind) != nil:
+		s := newStep(v.Node)
+		err = s.bind(func(arg *milop.Value) (operand, error) {
+			constant, err := w.find(arg, found)
+			return operand{variable{arg, -1}, constant}, err
+		})
+		if err == nil {
+			err = w.evaluate(s, found)
+		}
+	default:
+		err = &mil.Error{File: w.model.File, Pos: v.Pos, Message: v.Name + " is not a valid constant"}
+	}
+	return found[v], err
+}
+
+func (w *weights) literal(v *milop.Value) (value, error) {
+	if v.Kind != mil.KindTensor || v.DType == tensor.String {
+		return value{}, nil
+	}
+	t, err := w.model.Tensor(v.Literal)
+	if err != nil {
+		return value{}, err
+	}
+	a, err := array.From(t)
+	if err != nil {
+		return value{}, &mil.Error{File: w.model.File, Pos: v.Literal.Pos, Message: err.Error()}
+	}
+	return value{array: a.Keep()}, nil
+}
+
+// evaluate runs a step whose operands are all constants, and puts its results in into.
+func (w *weights) evaluate(s *step, into constants) error {
+	results, err := w.folder.results(s)
+	for i, result := range results {
+		if result.array != nil {
+			result.array = result.array.Keep()
+		}
+		into[s.Results[i]] = result
+	}
+	return err
+}
+
+// Constants evaluates the const and constexpr ops of a function one at a time,
+// keeping none, so that a model's weights need not fit in memory together.
+type Constants struct {
+	model *mil.Model
+	graph *milop.Graph
+	nodes map[*mil.Op]*milop.Node
+}
+
+// NewConstants prepares to evaluate the constants of one of a model's functions.
+func NewConstants(model *mil.Model, fn *mil.Function) *Constants {
+	c := &Constants{model: model, graph: milop.Check(fn, milop.Options{Model: model}), nodes: map[*mil.Op]*milop.Node{}}
+	for node := range c.graph.AllNodes() {
+		c.nodes[node.Op] = node
+	}
+	return c
+}
+
+// Evaluate returns the results of a const or constexpr op of the function, decompressed
+// and in their declared types. Those of a const are read-only, and valid until the model is closed.
+// Faults elsewhere in the function do not matter.
+func (c *Constants) Evaluate(ctx context.Context, op *mil.Op) ([]*tensor.Tensor, error) {
+	node := c.nodes[op]
+	if node == nil || !isWeight(node) {
+		return nil, &mil.Error{File: c.model.File, Pos: op.KindPos, Message: op.Kind + " is not a const or constexpr op of the function"}
+	}
+	if !node.Valid {
+		return nil, c.fault(node)
+	}
+	if val := node.Arg("val"); val != nil && val.Literal != nil {
+		t, err := c.model.Tensor(val.Literal)
+		return []*tensor.Tensor{t}, err
+	}
+	w, found := newWeights(ctx, c.model, Options{}), constants{}
+	tensors := make([]*tensor.Tensor, len(node.Results))
+	for i, v := range node.Results {
+		result, err := w.find(v, found)
+		if err != nil {
+			return nil, err
+		}
+		if result.array == nil {
+			return nil, &mil.Error{File: c.model.File, Pos: v.Pos, Message: v.Name + " is not a tensor of numbers"}
+		}
+		tensors[i] = result.array.Tensor()
+	}
+	return tensors, nil
+}
+
+// fault returns what the checker said of a node that is not valid.
+func (c *Constants) fault(node *milop.Node) error {
+	for _, p := range c.graph.Problems {
+		if p.Node == node {
+			return &mil.Error{File: c.model.File, Pos: p.Pos, Message: p.Message, Fix: p.Fix}
+		}
+	}
+	return &mil.Error{File: c.model.File, Pos: node.Op.Pos, Message: node.Op.Kind + " is not valid"}
+}
