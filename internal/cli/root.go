@@ -5,7 +5,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/anetool/anetool/internal/cli/cachecmd"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/cli/e5cmd"
 	"github.com/anetool/anetool/internal/cli/explaincmd"
 	"github.com/anetool/anetool/internal/cli/milcmd"
 )
@@ -36,7 +38,8 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 
 		// classes, ops
 
-		// e5, cache
+		e5cmd.New(env),
+		cachecmd.New(env),
 
 		// hwx
 

@@ -1,0 +1,238 @@
+package e5cmd
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/anetool/anetool/internal/app/bundle"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/pkg/e5"
+)
+
+// Without --all, longer lists than these are summed up.
+const (
+	maxProgramsInFull = 10
+	maxChain          = 24
+)
+
+func (v *dumpView) Text(t *render.Text) {
+	hasRaw := slices.ContainsFunc(v.Programs, func(p *bundle.Program) bool { return p.Raw != nil && len(p.Functions) > 0 })
+	switch n := len(v.Programs); {
+	case n == 0:
+		t.Line("No E5 programs in the user's caches. Give a file or a folder to read.")
+	case n == 1:
+		// If nothing decoded, the error says it all.
+		if p := v.Programs[0]; len(p.Functions) > 0 || p.Raw != nil {
+			v.program(t, p)
+		}
+	case n > maxProgramsInFull && !v.all && !hasRaw:
+		v.overview(t)
+		v.listing(t)
+	default:
+		v.overview(t)
+		for _, p := range v.Programs {
+			t.Blank()
+			v.program(t, p)
+		}
+	}
+}
+
+func (v *dumpView) overview(t *render.Text) {
+	segments, onANE := 0, 0
+	for _, p := range v.Programs {
+		segments += valueOr(p.ANESegments, 0)
+		onANE += min(1, valueOr(p.ANESegments, 0))
+	}
+	t.Styledf(render.Bold, "%s, %d on the ANE (%s)", render.Count(len(v.Programs), "program"), onANE, render.Count(segments, "ANE segment"))
+}
+
+func (v *dumpView) listing(t *render.Text) {
+	rows := make([][]string, len(v.Programs))
+	for i, p := range v.Programs {
+		segments := "not decoded"
+		if len(p.Functions) == 1 {
+			segments = chain(p.Functions[0])
+		} else if len(p.Functions) > 1 {
+			segments = headline(p)
+		}
+		rows[i] = []string{segments, valueOr(cmp.Or(p.Chip, p.Platform), "unknown"), fmt.Sprint(len(p.Problems)), valueOr(p.Source, "unknown"), p.Path}
+	}
+	t.Blank()
+	t.Table([]string{"SEGMENTS", "CHIP", ">PROBLEMS", "SOURCE", "PROGRAM"}, rows)
+	t.Blank()
+	t.Line("Give one program's path, or --all, for its tensors and files.")
+}
+
+func (v *dumpView) program(t *render.Text, p *bundle.Program) {
+	t.Styledf(render.Bold, "%s", headline(p))
+	fields := []render.Field{{Label: "program", Value: p.Path}}
+	if p.Version != nil {
+		fields = append(fields, render.Field{Label: "chip", Value: chipText(p)}, render.Field{Label: "format", Value: *p.Version})
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.BuildInfo)) {
+		fields = append(fields, render.Field{Label: key, Value: p.BuildInfo[key]})
+	}
+	t.Fields(fields...)
+	if p.Raw != nil {
+		t.Blank()
+		rawText(t, p.Raw)
+	} else {
+		for _, f := range p.Functions {
+			t.Blank()
+			t.Styledf(render.Bold, "function %s: %s", f.Name, chain(f))
+			t.Indented(func() { v.function(t, f) })
+		}
+	}
+	if len(p.Problems) > 0 {
+		t.Blank()
+	}
+	for _, problem := range p.Problems {
+		if problem.Offset != nil {
+			t.Styledf(render.Yellow, "problem at offset %s: %s", *problem.Offset, problem.Message)
+		} else {
+			t.Styledf(render.Yellow, "problem: %s", problem.Message)
+		}
+	}
+}
+
+func headline(p *bundle.Program) string {
+	switch {
+	case p.ANESegments == nil && p.Raw != nil:
+		return "No function decoded; the raw view follows"
+	case p.ANESegments == nil:
+		return "Not decoded"
+	}
+	onANE := render.Count(*p.ANESegments, "ANE segment")
+	if len(p.Functions) > 1 {
+		return fmt.Sprintf("%s (%s)", render.Count(len(p.Functions), "function"), onANE)
+	}
+	f := p.Functions[0]
+	return fmt.Sprintf("%s: %s (%s)", render.Count(len(f.Segments), "segment"), chain(f), onANE)
+}
+
+// chain spells a function's segments, as in "CPU > ANE > CPU".
+func chain(f bundle.Function) string {
+	var names []string
+	for _, s := range f.Segments[:min(len(f.Segments), maxChain)] {
+		names = append(names, backendText(s.Backend))
+	}
+	if len(f.Segments) > maxChain {
+		names = append(names, "...")
+	}
+	return cmp.Or(strings.Join(names, " > "), "none")
+}
+
+func backendText(b *e5.Backend) string {
+	if b == nil {
+		return "unknown"
+	}
+	return strings.ToUpper(string(*b))
+}
+
+func chipText(p *bundle.Program) string {
+	if p.Chip == nil {
+		return fmt.Sprintf("unknown (platform %s)", valueOr(p.Platform, "not given"))
+	}
+	return fmt.Sprintf("%s (%s, platform %s)", *p.Chip, *p.Bundle, *p.Platform)
+}
+
+func (v *dumpView) function(t *render.Text, f bundle.Function) {
+	t.Fields(tensorFields(f.Inputs, f.Outputs, f.InOuts, true)...)
+	for n, s := range f.Segments {
+		t.Blank()
+		note := ""
+		if s.ConversionOnly {
+			note = " (only converts types)"
+		}
+		t.Linef("segment %d: %s%s", n+1, backendText(s.Backend), note)
+		t.Indented(func() {
+			for _, i := range s.Operations {
+				operationText(t, f.Operations[i])
+			}
+		})
+	}
+	if len(f.Placement) > 0 {
+		t.Blank()
+		placementText(t, f.Placement, v.all)
+	}
+}
+
+func operationText(t *render.Text, op bundle.Operation) {
+	t.Linef("%s (%s, opcode %d)", op.Kind, op.Name, op.Opcode)
+	fields := tensorFields(op.Inputs, op.Outputs, op.InOuts, false)
+	if op.File != nil {
+		fields = append(fields, render.Field{Label: "file", Value: fileText(op.File)})
+	}
+	if op.HWX != nil {
+		fields = append(fields, render.Field{Label: "hwx", Value: hwxText(op.HWX)})
+	}
+	t.Indented(func() { t.Fields(fields...) })
+}
+
+func fileText(f *bundle.File) string {
+	switch {
+	case f.Status == bundle.Outside:
+		return f.Path + " (outside the bundle, not followed)"
+	case f.Status == bundle.Incomplete:
+		return f.Path + " (manifest.plist is missing)"
+	case f.Status == bundle.Present && f.Size != nil:
+		return fmt.Sprintf("%s (%s)", f.Path, render.Bytes(*f.Size))
+	}
+	return fmt.Sprintf("%s (%s)", f.Path, f.Status)
+}
+
+func hwxText(h *bundle.HWX) string {
+	var parts []string
+	if h.Tasks != nil {
+		parts = append(parts, fmt.Sprintf("%s: %s, %s", *h.Path, valueOr(h.Arch, "unknown chip"), render.Count(*h.Tasks, "task")))
+	}
+	if h.Problem != nil {
+		parts = append(parts, *h.Problem)
+	}
+	return strings.Join(parts, "; ")
+}
+
+func tensorFields(inputs, outputs, inouts []*bundle.Tensor, layout bool) []render.Field {
+	var fields []render.Field
+	for i, list := range [][]*bundle.Tensor{inputs, outputs, inouts} {
+		for _, tensor := range list {
+			fields = append(fields, render.Field{Label: []string{"input", "output", "inout"}[i], Value: tensorText(tensor, layout)})
+		}
+	}
+	return fields
+}
+
+func tensorText(t *bundle.Tensor, layout bool) string {
+	parts := []string{t.Name}
+	switch {
+	case t.DType != nil:
+		parts = append(parts, *t.DType)
+	case t.TypeCode != nil:
+		parts = append(parts, fmt.Sprintf("unknown(%d,%d)", t.TypeCode[0], t.TypeCode[1]))
+	default:
+		parts = append(parts, string(valueOr(t.Kind, "unknown")))
+	}
+	if t.Shape != nil {
+		parts = append(parts, listText(*t.Shape))
+	}
+	text := strings.Join(parts, " ")
+	if layout && t.Strides != nil {
+		text += ", strides " + listText(*t.Strides)
+	}
+	if layout && t.Size != nil {
+		text += ", " + render.Bytes(*t.Size)
+	}
+	return text
+}
+
+func listText(values []int64) string { return strings.ReplaceAll(fmt.Sprint(values), " ", ",") }
+
+func valueOr[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}
