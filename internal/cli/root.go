@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/cli/cachecmd"
+	"github.com/anetool/anetool/internal/cli/classescmd"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/cli/e5cmd"
 	"github.com/anetool/anetool/internal/cli/explaincmd"
@@ -36,7 +37,8 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 	root.AddCommand(
 		// Keep the blank lines: they keep edits to this list apart.
 
-		// classes, ops
+		classescmd.New(env),
+		classescmd.NewOps(env),
 
 		e5cmd.New(env),
 		cachecmd.New(env),
