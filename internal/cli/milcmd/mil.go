@@ -22,7 +22,8 @@ an .mlpackage, or - for standard input.`,
   anetool mil fmt Model.mlpackage > model.mil`,
 	}
 	cmd.AddCommand(
-		// info, lint
+		newInfo(env),
+		newLint(env),
 
 		newFmt(env),
 		newGraph(env),
