@@ -82,9 +82,17 @@ func (w *printer) flushComments(before Pos, indent int) {
 		} else {
 			w.newline(indent)
 		}
-		w.print(w.comments[0].Text)
+		w.print(strings.Map(printable, w.comments[0].Text))
 		w.sourceLine = 0
 	}
+}
+
+// printable keeps a comment, which has no escapes, from driving the terminal.
+func printable(r rune) rune {
+	if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		return unicode.ReplacementChar
+	}
+	return r
 }
 
 func (w *printer) function(fn *Function) {
@@ -118,7 +126,11 @@ func (w *printer) op(op *Op, indent int) {
 		w.vars(op.Outputs)
 		w.print(" = ")
 	}
-	w.print(op.Kind, "(")
+	w.print(op.Kind)
+	if op.Opset != "" {
+		w.print("<", op.Opset, ">")
+	}
+	w.print("(")
 	for i, arg := range op.Args {
 		w.comma(i)
 		w.print(arg.Name, " = ")

@@ -51,6 +51,7 @@ type parser struct {
 	types    pool[Type]
 	blocks   pool[Block]
 	funcs    pool[Function]
+	buffers  pool[Buffer]
 	blobs    pool[BlobRef]
 	sizes    pool[int]
 	strings  pool[string]
@@ -232,7 +233,7 @@ func (p *parser) body(block *Block) {
 	for p.tok != '}' && !p.failed() {
 		start, op := p.start, p.ops.one(&p.spent)
 		p.statement(op)
-		if op.Broken = p.failed(); op.Kind != "" || op.Outputs != nil {
+		if op.Kind != "" || op.Outputs != nil {
 			p.opLists.push(&p.spent, op)
 		}
 		if p.failed() {
@@ -258,6 +259,7 @@ func (p *parser) body(block *Block) {
 func (p *parser) statement(op *Op) {
 	pos, word := p.name(`a statement or "}"`)
 	op.Pos = pos
+	earlier := len(p.errs)
 	switch p.tok {
 	case '(':
 		op.KindPos, op.Kind = pos, word
@@ -267,10 +269,15 @@ func (p *parser) statement(op *Op) {
 		op.Outputs = p.outputs(p.typeNamed(pos, word))
 		p.expect('=')
 		op.KindPos, op.Kind = p.name("an op")
+		if p.accept('<') {
+			_, op.Opset = p.name("an opset such as ios17")
+			p.expect('>')
+		}
 	}
 	p.expect('(')
 	op.Args = p.arguments()
 	op.Attrs = p.attributes()
+	op.Broken = len(p.errs) > earlier
 	for p.tok == '(' {
 		block := p.blocks.one(&p.spent)
 		op.Blocks = append(op.Blocks, block)
@@ -278,6 +285,7 @@ func (p *parser) statement(op *Op) {
 		p.body(block)
 	}
 	p.terminator()
+	op.Broken = op.Broken || p.failed()
 }
 
 func (p *parser) outputs(first Type) []Var {

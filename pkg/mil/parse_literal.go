@@ -35,6 +35,8 @@ func (p *parser) value(pos Pos, t Type) *Literal {
 	l.Pos, l.Type = pos, t
 	switch {
 	case p.failed():
+	case t.Kind == KindTensor && t.DType == tensor.Invalid:
+		p.suspend() // the type has been reported
 	case t.Kind == KindState:
 		p.fail(pos, "a state cannot be written as a value", "")
 	case t.Kind != KindTensor:

@@ -10,7 +10,7 @@ import (
 
 func isTypeName(word string) bool {
 	_, ok := tensor.ParseDType(word)
-	return ok || slices.Contains(kindNames[:], word)
+	return ok || word == "tensor_buffer" || slices.Contains(kindNames[:], word)
 }
 
 func (p *parser) typ() Type { return p.typeNamed(p.name("a type")) }
@@ -19,7 +19,9 @@ func (p *parser) typ() Type { return p.typeNamed(p.name("a type")) }
 func (p *parser) typeNamed(pos Pos, word string) Type {
 	switch word {
 	case "tensor":
-		return p.tensorType(pos)
+		return p.tensorType()
+	case "tensor_buffer":
+		return p.bufferType()
 	case "state":
 		return p.container(KindState, 1)
 	case "list":
@@ -29,13 +31,17 @@ func (p *parser) typeNamed(pos Pos, word string) Type {
 	case "tuple":
 		return p.container(KindTuple, 0)
 	}
+	if p.tok == '<' {
+		p.fail(pos, "unknown type "+quote(word), "the types that take <...> are tensor, tensor_buffer, state, list, dict and tuple")
+	}
 	return Type{DType: p.dtypeNamed(pos, word), Bare: true}
 }
 
+// dtypeNamed reads on after an unknown name, so that the statement still declares its results.
 func (p *parser) dtypeNamed(pos Pos, word string) tensor.DType {
 	dtype, ok := tensor.ParseDType(word)
 	if !ok && !p.failed() {
-		p.fail(pos, "unknown type "+quote(word), dtypeAdvice(word))
+		p.report(pos, "unknown type "+quote(word), dtypeAdvice(word))
 	}
 	return dtype
 }
@@ -52,26 +58,54 @@ func dtypeAdvice(word string) string {
 	return "element types are spelt fp16, fp32, int32, int8, uint8, bool, string and so on"
 }
 
-func (p *parser) tensorType(pos Pos) Type {
+func (p *parser) tensorType() Type {
 	p.expect('<')
 	t := Type{DType: p.dtypeNamed(p.name("an element type"))}
 	p.expect(',')
+	t.Shape = p.shape()
+	p.expect('>')
+	return t
+}
+
+func (p *parser) bufferType() Type {
+	field := func(name string) {
+		p.expect(',')
+		p.keyword(name)
+		p.expect('=')
+	}
+	p.expect('<')
+	t := Type{DType: p.dtypeNamed(p.name("an element type")), Buffer: p.buffers.one(&p.spent)}
+	field("shape")
+	t.Shape = p.shape()
+	field("strides")
+	t.Buffer.Strides = p.sizeList()
+	field("interleave_factors")
+	t.Buffer.Interleave = p.sizeList()
+	p.expect('>')
+	return t
+}
+
+func (p *parser) shape() tensor.Shape {
+	pos := p.pos()
+	shape := tensor.Shape(p.sizeList())
+	if _, ok := shape.Count(); !ok && shape.IsFixed() {
+		p.report(pos, "shape "+shape.String()+" is over the limit of 2^56 elements", "")
+	}
+	return shape
+}
+
+func (p *parser) sizeList() []int {
 	p.expect('[')
 	var sizes [maxRank]int
 	rank := 0
 	for ; p.more(rank, ']'); rank++ {
 		if rank == maxRank {
-			p.fail(pos, fmt.Sprintf("the tensor is over the limit of %d axes", maxRank), "")
+			p.fail(p.pos(), fmt.Sprintf("the tensor is over the limit of %d axes", maxRank), "")
 			break
 		}
 		sizes[rank] = p.size()
 	}
-	t.Shape = p.sizes.clone(&p.spent, sizes[:rank])
-	p.expect('>')
-	if _, ok := t.Shape.Count(); !ok && t.Shape.IsFixed() {
-		p.report(pos, "shape "+t.Shape.String()+" is over the limit of 2^56 elements", "")
-	}
-	return t
+	return p.sizes.clone(&p.spent, sizes[:rank])
 }
 
 func (p *parser) size() int {

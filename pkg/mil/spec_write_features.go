@@ -43,7 +43,7 @@ func appendPorts(m wire.Message, fn *Function, version uint64, fields portFields
 	var errs []error
 	port := func(field wire.Number, v Var, shape tensor.Shape, shapes Flexible, path ...wire.Number) {
 		dtype := arrayDTypeCode(v.Type.Elem().DType, version)
-		if dtype == 0 || v.Type.Kind == KindList {
+		if dtype == 0 || v.Type.Kind == KindList || v.Type.Buffer != nil {
 			errs = append(errs, fmt.Errorf("%s is a %s, which a multi-array of opset %s cannot hold", v.Name, v.Type, fn.Opset))
 		}
 		m = m.Bytes(field, wire.Message{}.Text(featureName, v.Name).Bytes(featureType, wire.Wrap(encodeArray(dtype, shape, shapes), path...)))

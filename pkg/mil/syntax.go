@@ -89,6 +89,7 @@ type Op struct {
 	Outputs []Var
 	Kind    string // such as "conv"
 	KindPos Pos
+	Opset   string // set if the op names its own, as in tensor_buffer_to_tensor<ios17>(...)
 	Args    []Arg
 	Attrs   Attrs
 	Blocks  []*Block

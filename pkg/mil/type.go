@@ -34,6 +34,15 @@ type Type struct {
 	Elems []Type
 	// Length is a list's length, or tensor.Unknown.
 	Length int
+	// Buffer is set if a tensor is declared as a tensor_buffer.
+	Buffer *Buffer
+}
+
+// Buffer is the memory layout of a tensor_buffer, with which programs written for
+// the ANE itself describe their surfaces. Core ML's converters do not write it.
+type Buffer struct {
+	Strides    []int // in elements
+	Interleave []int
 }
 
 // TensorType returns the type of a tensor, or of a scalar if shape is empty.
@@ -57,7 +66,7 @@ func (t Type) Elem() Type {
 	return t
 }
 
-// Equal reports whether the types are the same, however their scalars are spelt.
+// Equal reports whether the types are the same, however they are spelt or laid out in memory.
 func (t Type) Equal(other Type) bool {
 	return t.Kind == other.Kind && t.DType == other.DType && t.Length == other.Length &&
 		t.Shape.Equal(other.Shape) && slices.EqualFunc(t.Elems, other.Elems, Type.Equal)
@@ -70,13 +79,16 @@ func (t Type) appendTo(text []byte) []byte {
 	if t.Kind == KindTensor && t.Bare && len(t.Shape) == 0 {
 		return append(text, t.DType.String()...)
 	}
+	if t.Buffer != nil {
+		text = append(append(text, "tensor_buffer<"...), t.DType.String()...)
+		text = appendSizes(append(text, ", shape="...), t.Shape)
+		text = appendSizes(append(text, ", strides="...), t.Buffer.Strides)
+		return append(appendSizes(append(text, ", interleave_factors="...), t.Buffer.Interleave), '>')
+	}
 	text = append(append(text, kindNames[t.Kind]...), '<')
 	if t.Kind == KindTensor {
-		text = append(append(text, t.DType.String()...), ", ["...)
-		for i, size := range t.Shape {
-			text = appendSize(appendComma(text, i), size)
-		}
-		return append(text, "]>"...)
+		text = append(append(text, t.DType.String()...), ", "...)
+		return append(appendSizes(text, t.Shape), '>')
 	}
 	for i, elem := range t.Elems {
 		text = elem.appendTo(appendComma(text, i))
@@ -85,6 +97,14 @@ func (t Type) appendTo(text []byte) []byte {
 		text = appendSize(append(text, ", "...), t.Length)
 	}
 	return append(text, '>')
+}
+
+func appendSizes(text []byte, sizes []int) []byte {
+	text = append(text, '[')
+	for i, size := range sizes {
+		text = appendSize(appendComma(text, i), size)
+	}
+	return append(text, ']')
 }
 
 func appendSize(text []byte, size int) []byte {
