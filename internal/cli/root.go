@@ -10,6 +10,7 @@ import (
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/cli/e5cmd"
 	"github.com/anetool/anetool/internal/cli/explaincmd"
+	"github.com/anetool/anetool/internal/cli/hwxcmd"
 	"github.com/anetool/anetool/internal/cli/milcmd"
 )
 
@@ -43,7 +44,7 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 		e5cmd.New(env),
 		cachecmd.New(env),
 
-		// hwx
+		hwxcmd.New(env),
 
 		milcmd.New(env),
 

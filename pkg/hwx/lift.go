@@ -80,8 +80,10 @@ func (l lifter) buffer(port portLayout) Operand {
 	index, offset := int(low.slot), Hex(low.value)
 	if l.arch == chip.H13 {
 		index = l.regs.get(port.slot)
+	} else if high, _ := l.regs.last(offsetBy(port.address, 1)); high.slot == low.slot {
+		offset |= Hex(high.value) << 32
 	} else {
-		offset |= Hex(l.regs.get(offsetBy(port.address, 1))) << 32
+		index = noSlot // one record writes both halves of an address
 	}
 	if index == noSlot {
 		return Operand{Name: string(RoleUnknown), Role: RoleUnknown, Offset: offset}
@@ -95,10 +97,10 @@ func (l lifter) banks() {
 		if !l.regs.enabled(offsetBy(l.at.bankConfig, i)) {
 			continue
 		}
-		if l.weights == nil {
-			l.weights = new(l.buffer(l.at.weights))
+		if l.Weights == nil {
+			l.Weights = new(l.buffer(l.at.weights))
 		}
-		offset := l.weights.Offset + Hex(l.regs.get(offsetBy(l.at.bankOffset, i)))
+		offset := l.Weights.Offset + Hex(l.regs.get(offsetBy(l.at.bankOffset, i)))
 		// One 64-byte line is the default size, and the least that H13 writes.
 		l.Banks = append(l.Banks, Bank{i, offset, int(l.regs.or(offsetBy(l.at.bankSize, i), bankAlignment))})
 	}
@@ -149,8 +151,8 @@ func (l lifter) neural() {
 
 func (l lifter) noteWeights() {
 	l.noteIf(l.Input.Channels > 1 && l.channelsPerOutput() == 1, "depthwise")
-	if l.weights != nil && l.weights.Role != RoleWeights && l.weights.Role != RoleUnknown {
-		l.note("weights=" + l.weights.String()) // a matmul of two computed tensors
+	if l.Weights != nil && l.Weights.Role != RoleWeights && l.Weights.Role != RoleUnknown {
+		l.note("weights=" + l.Weights.String()) // a matmul of two computed tensors
 	}
 	// The sources disagree on which 8-bit format is signed.
 	l.noteIf(l.regs.or(l.at.kernelFormat, formatFP16) < formatFP16, "8-bit")
@@ -194,7 +196,7 @@ func (l lifter) findTable() {
 	case l.regs.enabled(l.at.table.enable):
 		l.table = new(l.buffer(l.at.table))
 	case l.arch == chip.H13 && len(l.Banks) > 0 && l.Banks[0].Size == tableBytes && l.Op != opConv:
-		table := *l.weights
+		table := *l.Weights
 		table.Offset = l.Banks[0].Offset
 		l.table = &table
 	}

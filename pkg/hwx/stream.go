@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/anetool/anetool/pkg/chip"
 )
@@ -18,15 +19,25 @@ func (d *decoder) bareStream() error {
 		return errors.New("this is a whole .hwx file, not a bare task stream")
 	}
 	d.walk(d.all(), 0, 0, &Procedure{})
-	for i := range d.Tasks {
-		if d.Tasks[i].Input.Channels != 0 {
-			return nil
-		}
-	}
-	if len(d.Problems) > 0 {
+	first := slices.IndexFunc(d.Tasks, func(t Task) bool { return t.Input.Channels != 0 })
+	switch {
+	case first >= 0:
+		d.checkGeneration(&d.Tasks[first])
+		return nil
+	case len(d.Problems) > 0:
 		return fmt.Errorf("not a stream of %v tasks: %w", d.Arch, d.Problems[0])
 	}
 	return fmt.Errorf("not a stream of %v tasks: none found that sets its dimensions", d.Arch)
+}
+
+// checkGeneration catches a stream given under the wrong generation, which can
+// have the same framing but keeps its registers elsewhere.
+func (d *decoder) checkGeneration(t *Task) {
+	regs, bad := t.decode(nil)
+	lost := t.Sources[0].Name == string(RoleUnknown) || t.Result.Name == string(RoleUnknown)
+	if bad == 0 && (lost || t.Output.Width == 0 || t.Input.Width == 0 || !namesBlocks(d.Arch, regs)) {
+		d.problem(int(t.Offset), "task %d does not have its registers where %v has them", t.Index, d.Arch)
+	}
 }
 
 // walk decodes the tasks in text from start on. firstWords is the size of the

@@ -37,6 +37,8 @@ type Task struct {
 	Bias    bool      `json:"bias"`
 	Sources []Operand `json:"sources"`
 	Result  Operand   `json:"result"`
+	// Weights is the buffer from which Banks are loaded, or nil if there are none.
+	Weights *Operand `json:"weights"`
 	// Banks are the enabled weight banks. On H13 they also carry the activation table.
 	Banks []Bank `json:"weight_banks"`
 	// Cycles is the compiler's estimate in units that are not known. It is not a measurement.
@@ -45,10 +47,8 @@ type Task struct {
 	arch      chip.Arch
 	procedure *Procedure
 	bytes     []byte
-	// weights is where the offsets of Banks count from; table is where the
-	// activation table lies. Each is nil if there is none, or it was not found.
-	weights *Operand
-	table   *Operand
+	// table is where the activation table lies, or nil if none was found.
+	table *Operand
 }
 
 // Dims is the size of what a task reads or writes.

@@ -96,19 +96,19 @@ func stored(o *Operand) bool {
 }
 
 func (e *extractor) addBanks(t *Task) {
-	if !stored(t.weights) || t.arch == chip.H13 && t.table != nil {
+	if !stored(t.Weights) || t.arch == chip.H13 && t.table != nil {
 		return
 	}
 	banks := make([]record, len(t.Banks))
 	for i, bank := range t.Banks {
 		var ok bool
-		if banks[i], ok = e.constant(t.weights.slot, bank.Offset, bank.Size); !ok {
+		if banks[i], ok = e.constant(t.Weights.slot, bank.Offset, bank.Size); !ok {
 			e.problem(int(t.Offset), "task %d: bank %d has %d bytes at %v, past the end of the weights", t.Index, bank.Index, bank.Size, bank.Offset)
 			return
 		}
 	}
 	p, unknown := packingOf(t)
-	e.add(t, fmt.Sprint(t.weights.slot.Address, t.Banks, p), banks, func() []Array {
+	e.add(t, fmt.Sprint(t.Weights.slot.Address, t.Banks, p), banks, func() []Array {
 		if unknown == "" {
 			return p.unpack(banks)
 		}

@@ -25,7 +25,7 @@ func Load(arch chip.Arch) *Map {
 		case line[0] == '@':
 			p.lists[words[0]] = p.fields(words[1:])
 		case p.covers(words[0]):
-			p.addRun(number(words[1]), words[2], words[3], p.fields(words[4:]))
+			p.addRun(number(words[1]), words[3], p.fields(words[4:]))
 		}
 	}
 	slices.SortFunc(p.registers, func(a, b Register) int { return Compare(a.Address, b.Address) })
@@ -47,7 +47,7 @@ func (p *parser) covers(archs string) bool {
 	return chip.Arch(number(first)) <= p.arch && p.arch <= chip.Arch(number(last))
 }
 
-func (p *parser) addRun(address uint32, sources, run string, fields []Field) {
+func (p *parser) addRun(address uint32, run string, fields []Field) {
 	if p.block == HeaderBlock {
 		address += HeaderBase
 	}
@@ -61,7 +61,7 @@ func (p *parser) addRun(address uint32, sources, run string, fields []Field) {
 			}
 		}
 		for _, name := range expand(item) {
-			p.registers = append(p.registers, Register{address, p.block, name, grade, sources, own})
+			p.registers = append(p.registers, Register{address, p.block, name, grade, own})
 			address += 4
 		}
 	}

@@ -34,9 +34,7 @@ type Register struct {
 	Address     uint32
 	Block, Name string
 	Grade       chip.Grade
-	// Sources holds the letters that registers.txt explains.
-	Sources string
-	Fields  []Field
+	Fields      []Field
 }
 
 // Map is the registers of one generation.

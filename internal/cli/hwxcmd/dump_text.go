@@ -1,0 +1,149 @@
+package hwxcmd
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/pkg/hwx"
+)
+
+func (v *dumpView) Text(t *render.Text) {
+	t.Fields(v.facts(t.Width())...)
+	v.writeSections(t)
+	v.writeTensors(t)
+	if v.showSymbols {
+		v.writeSymbols(t)
+	}
+	v.writeTasks(t)
+	writeProblems(t, v.Problems)
+}
+
+func (v *dumpView) facts(width int) []render.Field {
+	arch, file := "unknown", v.Path
+	if v.Arch != nil {
+		arch = fmt.Sprintf("%v (%s)", v.Arch, strings.Join(v.Chips, ", "))
+	}
+	if v.Stream {
+		file += " (bare task stream)"
+	}
+	text := func(s *string) string {
+		if s == nil {
+			return ""
+		}
+		return *s
+	}
+	facts := []render.Field{
+		{Label: "file", Value: file},
+		{Label: "chip", Value: arch},
+		{Label: "target", Value: text(v.Compiler.Target)},
+		{Label: "compiler", Value: strings.TrimSpace(text(v.Compiler.Name) + " " + text(v.Compiler.Version))},
+	}
+	label := "flags"
+	for _, line := range wrap(v.Compiler.Flags, width-len("compiler  ")) {
+		facts, label = append(facts, render.Field{Label: label, Value: line}), ""
+	}
+	return facts
+}
+
+// wrap joins words into lines of at most width bytes, but never splits a word.
+func wrap(words []string, width int) []string {
+	var lines []string
+	for _, word := range words {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+func writeTable(t *render.Text, header []string, rows [][]string) {
+	if len(rows) > 0 {
+		t.Blank()
+		t.Table(header, rows)
+	}
+}
+
+func (v *dumpView) writeSections(t *render.Text) {
+	var rows [][]string
+	for _, s := range v.Sections {
+		offset := "-"
+		if s.Offset != nil {
+			offset = s.Offset.String()
+		}
+		rows = append(rows, []string{s.Segment + "," + s.Name, string(s.Role), s.Address.String(), strconv.FormatUint(s.Size, 10), offset})
+	}
+	writeTable(t, []string{"SECTION", "ROLE", "ADDRESS", ">BYTES", ">IN FILE"}, rows)
+}
+
+func (v *dumpView) writeTensors(t *render.Text) {
+	header := []string{"TENSOR", "ROLE", "TYPE", "SHAPE (NCHW)", "STRIDES (BYTES)", ">BYTES", "PROCEDURE"}
+	if len(v.Procedures) < 2 {
+		header = header[:len(header)-1]
+	}
+	var rows [][]string
+	for i, x := range slices.Concat(v.Inputs, v.Outputs) {
+		role, dtype := hwx.RoleInput, x.ElementType
+		if i >= len(v.Inputs) {
+			role = hwx.RoleOutput
+		}
+		if x.DType != nil {
+			dtype = x.DType.String()
+		}
+		row := []string{x.Name, string(role), dtype, join(x.Shape, "x"), join(x.Strides, ", "), strconv.FormatUint(x.Size, 10), x.Procedure}
+		rows = append(rows, row[:len(header)])
+	}
+	writeTable(t, header, rows)
+}
+
+func join[T int | uint64](numbers []T, separator string) string {
+	words := make([]string, len(numbers))
+	for i, n := range numbers {
+		words[i] = fmt.Sprint(n)
+	}
+	return strings.Join(words, separator)
+}
+
+func (v *dumpView) writeSymbols(t *render.Text) {
+	var slots [][]string
+	for _, p := range v.Procedures {
+		for _, s := range p.Slots {
+			slots = append(slots, []string{p.Name, strconv.Itoa(s.Index), s.Address.String(), s.Name})
+		}
+	}
+	writeTable(t, []string{"PROCEDURE", ">SLOT", "ADDRESS", "BUFFER"}, slots)
+	if len(v.Symbols) > 0 {
+		t.Blank()
+		t.Styledf(render.Bold, "ADDRESS     SYMBOL")
+	}
+	for _, s := range v.Symbols {
+		t.Linef("%-10v  %s", s.Address, s.Name)
+	}
+}
+
+// writeTasks aligns its own columns, because there can be too many rows for a table.
+func (v *dumpView) writeTasks(t *render.Text) {
+	in, out := len("IN (CHW)"), len("OUT (CHW)")
+	for _, task := range v.Tasks {
+		in, out = max(in, len(task.Input.String())), max(out, len(task.Output.String()))
+	}
+	const format = "%6v  %-*v  %-*v  %8v  %s"
+	for i, task := range v.Tasks {
+		if i == 0 || task.Procedure != v.Tasks[i-1].Procedure {
+			t.Blank()
+			if len(v.Procedures) > 1 {
+				t.Linef("procedure %s", task.Procedure)
+			}
+			t.Styledf(render.Bold, format, "TASK", in, "IN (CHW)", out, "OUT (CHW)", "WEIGHTS", "OPERATION")
+		}
+		weights := "-"
+		if task.WeightBytes > 0 {
+			weights = strconv.Itoa(task.WeightBytes)
+		}
+		t.Linef(format, task.Index, in, task.Input, out, task.Output, weights, task.Summary)
+	}
+}

@@ -1,0 +1,152 @@
+package hwxcmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/internal/sniff"
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/hwx"
+)
+
+// input holds the flags that say how to read a FILE argument.
+type input struct {
+	stream bool
+	arch   string
+}
+
+func (in *input) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&in.stream, "stream", false, "the input is a bare task stream; needs --arch")
+	cmd.Flags().StringVar(&in.arch, "arch", "", "decode the tasks as generation `ARCH`: h13 to h18, or a chip such as m4")
+}
+
+func (in input) options() (hwx.Options, error) {
+	if in.arch == "" {
+		if in.stream {
+			return hwx.Options{}, hint.With(cmdutil.Usagef("--stream needs --arch"), "a task stream does not name its generation: add one, as in --arch h16")
+		}
+		return hwx.Options{}, nil
+	}
+	c, err := chip.Lookup(in.arch)
+	if err != nil || c.Arch < chip.H13 {
+		return hwx.Options{}, cmdutil.Usagef("--arch %q: want h13, h14, h15, h16, h17, h18, or a chip such as m4", in.arch)
+	}
+	return hwx.Options{Stream: in.stream, Arch: c.Arch}, nil
+}
+
+// program is an opened FILE argument.
+type program struct {
+	*hwx.File
+	path   string
+	stream bool
+}
+
+func (in input) open(env *cmdutil.Env, path string) (*program, error) {
+	options, err := in.options()
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if inner := filepath.Join(path, "model.hwx"); info.IsDir() {
+		if _, err := os.Lstat(inner); err != nil {
+			return nil, sniff.WrongPath(path, "an hwx program")
+		}
+		path = inner
+	}
+	kind := sniff.Path(path)
+	if options.Stream && kind == sniff.HWX {
+		env.Notef("%s is a whole file, so its own header says how to read it", path)
+		options = hwx.Options{}
+	}
+	file, err := options.Open(path)
+	notHWX := errors.Is(err, hwx.ErrNotHWX)
+	switch {
+	case err == nil:
+		return &program{file, path, options.Stream}, nil
+	case notHWX && kind == sniff.Unknown:
+		return nil, withStreamHint(sniff.WrongPath(path, "an hwx program"), path)
+	case notHWX:
+		return nil, sniff.WrongPath(path, "an hwx program")
+	case options.Stream && kind != sniff.Unknown:
+		return nil, sniff.WrongPath(path, "a task stream")
+	case options.Stream:
+		return nil, withStreamHint(err, path)
+	}
+	return nil, err
+}
+
+// withStreamHint names the generations under which a file decodes as a stream, if there are any.
+func withStreamHint(err error, path string) error {
+	var fitting []string
+	for arch := chip.H13; arch <= chip.H18; arch++ {
+		if file, err := (hwx.Options{Stream: true, Arch: arch}).Open(path); err == nil {
+			if file.Close() == nil && len(file.Problems) == 0 {
+				fitting = append(fitting, strings.ToLower(arch.String()))
+			}
+		}
+	}
+	if len(fitting) == 0 {
+		return err
+	}
+	// The new hint replaces any that err has.
+	return hint.With(errors.New(err.Error()), "it decodes as a bare task stream with --stream --arch %s", strings.Join(fitting, " or "))
+}
+
+// failure is the error that goes with a partial result, or nil if all decoded.
+func (p *program) failure() error {
+	if len(p.Problems) == 0 {
+		return nil
+	}
+	err := fmt.Errorf("%s: %w", p.path, p.Problems[0])
+	if more := len(p.Problems) - 1; more > 0 {
+		err = fmt.Errorf("%w (and %s)", err, render.Count(more, "more problem"))
+	}
+	switch {
+	case p.stream:
+		return withStreamHint(hint.With(err, "check --arch, and that the stream was copied whole"), p.path)
+	case p.Arch == 0:
+		return hint.With(err, "for a chip newer than this version of anetool, try --arch h18")
+	case p.Arch < chip.H13:
+		return err
+	}
+	return hint.With(err, "check that the file was copied whole")
+}
+
+// heading is what every result says about its input.
+type heading struct {
+	Path   string     `json:"path"`
+	Arch   *chip.Arch `json:"arch"`
+	Stream bool       `json:"stream"`
+}
+
+func (p *program) heading() heading {
+	h := heading{Path: p.path, Stream: p.stream}
+	if p.Arch != 0 {
+		h.Arch = &p.Arch
+	}
+	return h
+}
+
+func writeProblems(t *render.Text, problems []hwx.Problem) {
+	if len(problems) == 0 {
+		return
+	}
+	t.Blank()
+	t.Styledf(render.Red, "Problems")
+	t.Indented(func() {
+		for _, problem := range problems {
+			t.Line(problem.Error())
+		}
+	})
+}

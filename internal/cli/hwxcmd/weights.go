@@ -1,0 +1,140 @@
+package hwxcmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/atomicfile"
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/pkg/hwx"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+type weightsView struct {
+	heading
+	Output   *string       `json:"output"`
+	Arrays   []arrayView   `json:"arrays"`
+	Problems []hwx.Problem `json:"problems"`
+}
+
+type arrayView struct {
+	Name  string        `json:"name"`
+	Kind  hwx.ArrayKind `json:"kind"`
+	DType tensor.DType  `json:"dtype"`
+	Shape tensor.Shape  `json:"shape"`
+	Size  int           `json:"size_bytes"`
+	Tasks []int         `json:"tasks"`
+	Grade *string       `json:"layout_grade"`
+	Note  *string       `json:"note"`
+}
+
+func newWeights(env *cmdutil.Env) *cobra.Command {
+	var in input
+	var output string
+	cmd := &cobra.Command{
+		Use:   "weights FILE",
+		Short: "List weights and activation tables, or export them to .npz",
+		Long: `List a program's weights, biases and activation tables. With -o, write them to an
+.npz file that numpy.load reads.
+
+Dense and depthwise fp16 weights come out in logical order: output channel, input
+channel, height, width. Where the layout is not known, each bank comes out as its
+stored bytes, and the list says why. A layer that the compiler split over several
+tasks comes out as one array for each.`,
+		Example: `  anetool hwx weights model.hwx
+  anetool hwx weights model.hwx -o weights.npz`,
+		Args: cobra.ExactArgs(1),
+		RunE: env.Run(func(ctx context.Context, args []string) (render.View, error) {
+			p, err := in.open(env, args[0])
+			if err != nil {
+				return nil, err
+			}
+			defer p.Close()
+			if p.stream {
+				return nil, hint.With(fmt.Errorf("%s is a bare task stream, which holds no weights", p.path), "'anetool hwx dump' shows the sizes of its banks")
+			}
+			return exportWeights(ctx, p, output)
+		}),
+	}
+	in.addFlags(cmd)
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the arrays to the .npz `FILE`")
+	return cmd
+}
+
+func exportWeights(ctx context.Context, p *program, output string) (*weightsView, error) {
+	if sameFile(p.path, output) {
+		return nil, cmdutil.Usagef("-o %s would overwrite the program", output)
+	}
+	arrays, problems := p.Weights()
+	p.Problems = append(p.Problems, problems...)
+	view := &weightsView{heading: p.heading(), Problems: p.Problems}
+	for _, a := range arrays {
+		view.Arrays = append(view.Arrays, arrayView{a.Name, a.Kind, a.DType, a.Shape, len(a.Data), a.Tasks, known(string(a.Grade)), known(a.Note)})
+	}
+	// A damaged file that yields nothing must not replace an earlier export.
+	if output != "" && (len(arrays) > 0 || len(p.Problems) == 0) {
+		if err := atomicfile.Write(output, func(w io.Writer) error { return writeNPZ(ctx, w, arrays) }); err != nil {
+			return nil, err
+		}
+		view.Output = &output
+	}
+	return view, p.failure()
+}
+
+func sameFile(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+func writeNPZ(ctx context.Context, w io.Writer, arrays []hwx.Array) error {
+	npz := tensor.NewNPZWriter(w)
+	for _, a := range arrays {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := npz.Add(a.Name, a.Tensor); err != nil {
+			return err
+		}
+	}
+	return npz.Close()
+}
+
+func (v *weightsView) Text(t *render.Text) {
+	var rows [][]string
+	total := 0
+	for _, a := range v.Arrays {
+		total += a.Size
+		layout := "as stored"
+		if a.Grade != nil {
+			layout = "logical order, " + *a.Grade
+		}
+		if a.Kind == hwx.ArrayTable {
+			layout = "activation table"
+		}
+		if a.Note != nil {
+			layout += ": " + *a.Note
+		}
+		rows = append(rows, []string{a.Name, a.DType.String(), join(a.Shape, "x"), strconv.Itoa(a.Size), layout})
+	}
+	if len(rows) > 0 {
+		t.Table([]string{"ARRAY", "TYPE", "SHAPE", ">BYTES", "LAYOUT"}, rows)
+		t.Blank()
+	}
+	switch summary := render.Count(len(rows), "array") + ", " + render.Bytes(total); {
+	case v.Output != nil:
+		t.Linef("wrote %s, to %s", summary, *v.Output)
+	case len(rows) == 0:
+		t.Line("no weights or activation tables")
+	default:
+		t.Linef("%s; export with -o FILE.npz", summary)
+	}
+	writeProblems(t, v.Problems)
+}
