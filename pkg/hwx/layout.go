@@ -20,7 +20,7 @@ type layout struct {
 	source1, source2, result, weights, table portLayout
 	reluSource1, reluSource2                 regmap.Ref
 	bankConfig, bankOffset, bankSize         regmap.Ref
-	biasStream                               regmap.Ref
+	biasStream, scaleStream                  regmap.Ref
 
 	mode, unitKernel, bias, channelScale, nonlinear regmap.Ref
 	kernelFormat, palette, sparse, postScale        regmap.Ref
@@ -80,7 +80,7 @@ func (l *layout) findPorts() {
 	l.result = portLayout{word(result, "DMAConfig"), word(result, "BaseAddr", "BaseAddrLo"), word("L2", "ResultBase"), header("WBase")}
 	l.weights = portLayout{address: word(kernel, "BaseAddrLo"), slot: header("KBase0")}
 	l.table = portLayout{enable: word(kernel, "NLutDMAConfig"), address: word(kernel, "NLutBaseAddrLo")}
-	l.biasStream = word(kernel, "BiasDMAConfig")
+	l.biasStream, l.scaleStream = word(kernel, "BiasDMAConfig"), word(kernel, "PostScaleDMAConfig")
 	l.bankConfig, l.bankOffset, l.bankSize = word(kernel, "CoeffDMAConfig[0]"), word(kernel, "CoeffBaseAddr[0]"), word(kernel, "CoeffBfrSize[0]")
 	l.reluSource1, l.reluSource2 = l.names.Field("L2", "InputReLU", "Src1ReLU"), l.names.Field("L2", "Src2ReLU")
 }

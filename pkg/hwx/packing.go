@@ -18,7 +18,8 @@ const bankAlignment = 64
 //
 // With one lane and a 1x1 kernel this is VERIFIED against the source weights in
 // tinygrad/tinygrad. The rest is REPORTED by joshuaswarren/mil-hwx-compiler
-// (research/h13-td-fields.md), which checks it by hash on H13 and H14.
+// (research/h13-td-fields.md), which checks it by hash on H13 and H14. For later
+// generations it is a GUESS, which their recorded bank sizes fit.
 type packing struct {
 	outputs, inputs, height, width int
 	lanes                          int
@@ -36,7 +37,7 @@ func packingOf(t *Task) (p packing, unknown string) {
 		return p, "quantized, palettized or sparse"
 	case t.Kernel.StrideX != 1 || t.Kernel.StrideY != 1 || t.Groups != 1 || t.Input.Depth > 1:
 		return p, "strided, grouped or three-dimensional"
-	case t.arch == chip.H13 && (regs.enabled(l.at.channelScale) || regs.get(l.at.nonlinear) == nonlinearTable):
+	case regs.enabled(l.at.channelScale) && !regs.enabled(l.at.scaleStream), regs.get(l.at.nonlinear) == nonlinearTable && t.table == nil:
 		return p, "stored with scales or an activation table"
 	}
 	p = packing{
@@ -89,12 +90,18 @@ func (p packing) bankSizes() []int {
 	return slices.Repeat([]int{size}, min(p.outputs, bankCount))
 }
 
-// unpack needs banks of the sizes that bankSizes gives.
-func (p packing) unpack(banks []record) []Array {
-	grade := chip.Reported
-	if p.outputs <= bankCount && p.height*p.width == 1 {
-		grade = chip.Verified
+func (p packing) grade(arch chip.Arch) chip.Grade {
+	switch {
+	case arch > chip.H14:
+		return chip.Guess
+	case arch == chip.H13 && p.outputs <= bankCount && p.height*p.width == 1:
+		return chip.Verified
 	}
+	return chip.Reported
+}
+
+// unpack needs banks of the sizes that bankSizes gives.
+func (p packing) unpack(banks []record, grade chip.Grade) []Array {
 	weights := halfArray(ArrayWeights, grade, p.outputs, p.inputs, p.height, p.width)
 	bias := halfArray(ArrayBias, grade, p.outputs)
 	var used [bankCount]int

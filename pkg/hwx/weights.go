@@ -110,7 +110,7 @@ func (e *extractor) addBanks(t *Task) {
 	p, unknown := packingOf(t)
 	e.add(t, fmt.Sprint(t.Weights.slot.Address, t.Banks, p), banks, func() []Array {
 		if unknown == "" {
-			return p.unpack(banks)
+			return p.unpack(banks, p.grade(t.arch))
 		}
 		arrays := make([]Array, len(banks))
 		for i, bank := range banks {
