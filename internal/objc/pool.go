@@ -54,14 +54,17 @@ func (p *Pool) End() {
 	runtime.UnlockOSThread()
 }
 
-// Err returns the first failure: an [*Exception] or a missing name.
+// Err returns the first failure: an [*Exception], a missing name, or what Fail was given.
 func (p *Pool) Err() error { return p.err }
 
-func (p *Pool) failf(format, name string) {
+// Fail stops the pool with err, unless it has already failed.
+func (p *Pool) Fail(err error) {
 	if p.err == nil {
-		p.err = fmt.Errorf(format, name)
+		p.err = err
 	}
 }
+
+func (p *Pool) failf(format, name string) { p.Fail(fmt.Errorf(format, name)) }
 
 // Class returns the named class, which must exist.
 func (p *Pool) Class(name string) ID {
