@@ -1,0 +1,193 @@
+package ane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/anetool/anetool/internal/aneapi"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/objc"
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// lifecycle is held to compile, load or unload, which the frameworks cannot do
+// on two threads at once (incoai/splash; REPORTED). Evaluation does not need it.
+var lifecycle sync.Mutex
+
+// Device is the Neural Engine. It is safe for concurrent use, and holds nothing that needs closing.
+type Device struct {
+	options Options
+
+	mutex  sync.Mutex
+	passed map[Path]bool // the paths whose self-test has passed
+}
+
+var _ device.Device = (*Device)(nil)
+
+// Open returns the ANE, or an error that matches device.ErrUnavailable and says why there is none.
+func Open(options Options) (*Device, error) {
+	options, err := options.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	if err := objc.Load(objc.PrivateFramework("AppleNeuralEngine")); err != nil {
+		return nil, machine.Unavailablef("the ANE is not available: %w", err)
+	}
+	// Without a way to ask, the paths themselves will tell.
+	if aneapi.Check(aneapi.Device).Err() == nil {
+		err = objc.Do(func(p *objc.Pool) error {
+			if !p.Send(p.Class("_ANEDeviceInfo"), "hasANE").Bool() {
+				return machine.Unavailablef("the ANE is not available: macOS reports none, as on Intel Macs and in virtual machines")
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Device{options: options, passed: map[Path]bool{}}, nil
+}
+
+// Name is device.ANE, or device.SimulatedANE in a build that has the stand-in.
+func (d *Device) Name() string {
+	if objc.Simulated {
+		return device.SimulatedANE
+	}
+	return device.ANE
+}
+
+// Compile is [Device.Load] in the form of device.Device.
+func (d *Device) Compile(ctx context.Context, model *mil.Model, options device.CompileOptions) (device.Program, error) {
+	program, err := d.Load(ctx, model, options)
+	if err != nil {
+		return nil, err
+	}
+	return program, nil
+}
+
+// Load compiles a function, unless the system has compiled the same content
+// before, and loads it. The model is not needed afterwards. A process can have
+// only about 115 programs loaded, so close each one.
+func (d *Device) Load(ctx context.Context, model *mil.Model, options device.CompileOptions) (*Program, error) {
+	declared, err := declare(model, options)
+	if err != nil {
+		return nil, err
+	}
+	source, err := readSource(model)
+	if err != nil {
+		return nil, err
+	}
+	if d.options.Path != Auto {
+		return loadMIL(ctx, d.options, source, declared)
+	}
+	var failures everyPathError
+	var failed []device.FailedPath
+	for _, path := range autoOrder() {
+		program, err := d.loadTested(ctx, path, source, declared)
+		if err == nil {
+			program.info.Native.Failed = failed
+			return program, nil
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		failures, failed = append(failures, err), append(failed, device.FailedPath{Path: string(path), Error: err.Error()})
+	}
+	if errors.Is(failures, ErrSelfTest) {
+		return nil, hint.With(failures, "anetool doctor checks each path; naming one with --path skips its self-test")
+	}
+	return nil, failures
+}
+
+func (d *Device) loadTested(ctx context.Context, path Path, source *source, declared *declaration) (*Program, error) {
+	d.mutex.Lock()
+	var err error
+	if !d.passed[path] {
+		err = d.SelfTest(ctx, path)
+		d.passed[path] = err == nil
+	}
+	d.mutex.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	options := d.options
+	options.Path = path
+	return loadMIL(ctx, options, source, declared)
+}
+
+// autoOrder puts first the path with the most recorded runs on this macOS: a
+// bare folder given to _ANEClient has been seen to work only from 26 on (incoai/splash).
+func autoOrder() []Path {
+	// A program linked with an older SDK may be told that macOS 26 is 16.
+	if macOSMajor() >= 16 {
+		return []Path{Client, InMemory, E5RT}
+	}
+	return []Path{InMemory, Client, E5RT}
+}
+
+// macOSMajor is 0 if the version is unknown.
+func macOSMajor() int {
+	var p objc.Pool
+	p.Begin()
+	defer p.End()
+	const room = 31
+	version := p.Pointer(make([]byte, room+1))
+	p.CallOut("sysctlbyname", 2, p.CString("kern.osproductversion"), version, room, 0, 0)
+	text, _, _ := strings.Cut(version.CString(), ".")
+	major, _ := strconv.Atoi(text)
+	return major
+}
+
+// LoadHWX loads a function of a precompiled .hwx file, on the Client path. The
+// name "" means the default or only function. macOS is reported to refuse any
+// such file but its own.
+func (d *Device) LoadHWX(ctx context.Context, file, function string) (*Program, error) {
+	options := d.options
+	if options.Path != Auto && options.Path != Client {
+		return nil, fmt.Errorf("a .hwx file loads only on the client path, not on %s", options.Path)
+	}
+	options.Path = Client
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	return load(ctx, options, func(p *Program) error { return p.loadPrecompiled(ctx, file, function) })
+}
+
+func loadMIL(ctx context.Context, options Options, source *source, declared *declaration) (*Program, error) {
+	return load(ctx, options, func(p *Program) error {
+		switch options.Path {
+		case InMemory:
+			return p.loadInMemory(ctx, source, declared)
+		case E5RT:
+			return p.loadE5(ctx, source, declared)
+		default:
+			return p.loadClient(ctx, source, declared)
+		}
+	})
+}
+
+// load fills a new program, and undoes whatever was done if that fails.
+func load(ctx context.Context, options Options, fill func(*Program) error) (*Program, error) {
+	lifecycle.Lock()
+	defer lifecycle.Unlock()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	program := newProgram(options)
+	if err := fill(program); err != nil {
+		_ = program.cleanup.run() // The first failure is the one to report.
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, err
+	}
+	return program, nil
+}

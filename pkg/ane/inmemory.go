@@ -1,0 +1,83 @@
+package ane
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/anetool/anetool/internal/aneapi"
+	"github.com/anetool/anetool/internal/objc"
+)
+
+// inMemoryModel is an _ANEInMemoryModel. The calls are those of maderix/ANE and mechramc/Orion (VERIFIED).
+type inMemoryModel struct {
+	model, noOptions, qos objc.ID
+}
+
+func (p *Program) loadInMemory(ctx context.Context, source *source, declared *declaration) (err error) {
+	if err := p.require(aneapi.InMemory, aneapi.Requests); err != nil {
+		return err
+	}
+	// macOS 27 refuses more than one weight file (jundot/omlx issue 3124; REPORTED).
+	if len(source.weights) > 1 {
+		if source, err = source.repacked(); err != nil {
+			return err
+		}
+	}
+	model, dir, err := p.newInMemoryModel(source)
+	if err != nil {
+		return newError(InMemory, PhaseCompile, err)
+	}
+	// Despite its name, the class leaves the writing of these files to its caller.
+	if err := source.stageAt(dir, p.options, &p.cleanup); err != nil {
+		return err
+	}
+	// The framework names the model by its text and weights, so a copy made
+	// with compiler options must be neither reused nor left behind.
+	return p.compileAndLoad(ctx, model, declared, nil, p.options.Uncached || len(p.options.CompilerOptions) > 0)
+}
+
+func (p *Program) newInMemoryModel(source *source) (m *inMemoryModel, dir string, err error) {
+	m = &inMemoryModel{qos: objc.ID(p.options.QoS)}
+	err = objc.Do(func(pool *objc.Pool) error {
+		var weights []objc.ID
+		for name, data := range source.weights {
+			// Only the first inner entry is hashed, so there must be no other (iOS 26.1, decompiled; REPORTED).
+			weights = append(weights, pool.String(pathPrefix+name), pool.Dictionary(pool.String("data"), pool.Data(data)))
+		}
+		descriptor := construct(pool, "_ANEInMemoryModelDescriptor", "modelWithMILText:weights:optionsPlist:",
+			pool.Data(source.text), pool.Dictionary(weights...), 0)
+		m.model = p.cleanup.keep(pool, construct(pool, "_ANEInMemoryModel", "inMemoryModelWithDescriptor:", descriptor))
+		m.noOptions = p.cleanup.keep(pool, pool.Dictionary())
+		// The folder will be removed, so it must be the model's own.
+		dir = filepath.Clean(pool.GoString(pool.Send(m.model, "localModelPath")))
+		const hashDigits = 64
+		if !filepath.IsAbs(dir) || len(filepath.Base(dir)) < hashDigits {
+			return fmt.Errorf("localModelPath is %q, want a folder named by the model's hash", dir)
+		}
+		return nil
+	})
+	return m, dir, err
+}
+
+func (m *inMemoryModel) objects() (client, model objc.ID) { return 0, m.model }
+
+func (m *inMemoryModel) isCompiled(p *objc.Pool) bool {
+	return p.Send(m.model, "compiledModelExists").Bool()
+}
+
+func (m *inMemoryModel) purge(p *objc.Pool) { p.Send(m.model, "purgeCompiledModel") }
+
+func (m *inMemoryModel) compile(options objc.ID) error {
+	return try(m.model, "compileWithQoS:options:error:", m.qos, options)
+}
+
+func (m *inMemoryModel) load(options objc.ID) error {
+	return try(m.model, "loadWithQoS:options:error:", m.qos, options)
+}
+
+func (m *inMemoryModel) evaluate(request objc.ID) error {
+	return try(m.model, "evaluateWithQoS:options:request:error:", m.qos, m.noOptions, request)
+}
+
+func (m *inMemoryModel) unload() error { return try(m.model, "unloadWithQoS:error:", m.qos) }

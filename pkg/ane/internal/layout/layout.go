@@ -1,0 +1,83 @@
+// Package layout reads where a loaded model wants its inputs and outputs, and
+// copies tensors to and from that padded form. It calls no native code.
+package layout
+
+import (
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+// Layout places a tensor in a buffer. Walking its axes in order visits the
+// tensor's elements in row-major order.
+type Layout struct {
+	DType tensor.DType
+	// Shape is batches, channels, depth, height and width.
+	Shape [5]int
+	// Strides are in bytes. The last is always the size of an element.
+	Strides [5]int
+}
+
+// rowAlignment is the multiple that the ANE pads rows to (compiler output in allbilly/ane; VERIFIED).
+const rowAlignment = 64
+
+// Packed is the layout without padding.
+func Packed(dtype tensor.DType, shape tensor.Shape) Layout { return rows(dtype, shape, 1) }
+
+// Padded is the layout with aligned rows, for a port whose strides nothing reports.
+func Padded(dtype tensor.DType, shape tensor.Shape) Layout { return rows(dtype, shape, rowAlignment) }
+
+func rows(dtype tensor.DType, shape tensor.Shape, alignment int) Layout {
+	l := Layout{DType: dtype, Shape: [5]int{1, 1, 1, 1, 1}}
+	for i, size := range shape {
+		l.Shape[max(i+5-len(shape), 0)] *= size
+	}
+	l.Strides[4] = dtype.Bytes(1)
+	l.Strides[3] = (l.RowBytes() + alignment - 1) / alignment * alignment
+	for axis := 2; axis >= 0; axis-- {
+		l.Strides[axis] = l.Strides[axis+1] * l.Shape[axis+1]
+	}
+	return l
+}
+
+// Count is the number of elements.
+func (l Layout) Count() int { return l.Shape[0] * l.Shape[1] * l.Shape[2] * l.Shape[3] * l.Shape[4] }
+
+// RowBytes is the size of a row without its padding.
+func (l Layout) RowBytes() int { return l.Shape[4] * l.Strides[4] }
+
+// Size is the number of bytes that a buffer needs.
+func (l Layout) Size() int {
+	end := l.Strides[4]
+	for axis, size := range l.Shape {
+		end += (size - 1) * l.Strides[axis]
+	}
+	return max(end, l.Shape[0]*l.Strides[0])
+}
+
+// Scatter copies packed elements into a buffer, and leaves its padding alone.
+func (l Layout) Scatter(buffer, packed []byte) { l.copyRows(buffer, packed, true) }
+
+// Gather copies a buffer's elements out, packed.
+func (l Layout) Gather(packed, buffer []byte) { l.copyRows(buffer, packed, false) }
+
+func (l Layout) copyRows(buffer, packed []byte, toBuffer bool) {
+	// Axes that follow on without a gap are copied as one run.
+	run, shape := l.RowBytes(), l.Shape
+	for axis := 3; axis >= 0 && (shape[axis] == 1 || l.Strides[axis] == run); axis-- {
+		run, shape[axis] = run*shape[axis], 1
+	}
+	for n := range shape[0] {
+		for c := range shape[1] {
+			for d := range shape[2] {
+				at := n*l.Strides[0] + c*l.Strides[1] + d*l.Strides[2]
+				for range shape[3] {
+					if toBuffer {
+						copy(buffer[at:at+run], packed)
+					} else {
+						copy(packed, buffer[at:at+run])
+					}
+					packed, at = packed[run:], at+l.Strides[3]
+				}
+			}
+		}
+	}
+}
