@@ -1,0 +1,103 @@
+package probe
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/anetool/anetool/pkg/device"
+)
+
+// Analyze works out the caveat and the findings afresh from the points that
+// are OK. It leaves the findings of a probe that this version does not know.
+func (r *Result) Analyze() {
+	label := r.setCaveat()
+	p, err := Lookup(r.Probe)
+	if err != nil {
+		return
+	}
+	r.Findings = nil
+	points := r.Measured()
+	if len(points) == 0 && !slices.ContainsFunc(r.Points, func(p Point) bool { return p.Status == Refused }) {
+		return
+	}
+	r.Findings = p.analyze(r, points)
+	for i := range r.Findings {
+		r.Findings[i].Text = label + r.Findings[i].Text
+	}
+}
+
+// setCaveat returns the words that start each finding, so that none can be quoted without them.
+func (r *Result) setCaveat() (label string) {
+	switch {
+	case r.Source != "":
+		r.Caveat = new("Recorded by " + r.Source + ", not by anetool: one timing for each point, and no output was checked.")
+		return "Recorded by others: "
+	case r.Device == device.ANE:
+		r.Caveat = nil
+		return ""
+	case r.Device == device.CPU:
+		r.Caveat = new("Measured on the CPU reference. It says nothing about an ANE.")
+		return "CPU reference: "
+	}
+	r.Caveat = new("Simulated: a stand-in ran this, not Apple's hardware. It says nothing about an ANE.")
+	return "Simulated: "
+}
+
+// Measured returns the points that may be plotted and analysed: those that are OK and have a real time.
+func (r *Result) Measured() []Point {
+	return filter(r.Points, func(p Point) bool { return p.Status == OK && p.Error == nil && p.hasTime() })
+}
+
+func (p *Point) hasTime() bool {
+	return p.MedianMS != nil && *p.MedianMS > 0 && !math.IsInf(*p.MedianMS, 0)
+}
+
+// onANE returns an inference about Apple's hardware, or "" if the result is not from it.
+func (r *Result) onANE(inference string) string {
+	if r.Device != device.ANE {
+		return ""
+	}
+	return " " + inference
+}
+
+func finding(kind, format string, args ...any) Finding {
+	return Finding{Kind: kind, Text: fmt.Sprintf(format, args...)}
+}
+
+func (f Finding) at(x float64) Finding {
+	f.At = &x
+	return f
+}
+
+func (f Finding) of(value float64) Finding {
+	f.Value = &value
+	return f
+}
+
+func tooFew(have, want int, what string) []Finding {
+	return []Finding{finding("too-few-points", "Too few points to %s: it takes %d, and there are %d.", what, want, have)}
+}
+
+func filter(points []Point, keep func(Point) bool) []Point {
+	return slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return !keep(p) })
+}
+
+// fastest returns the point with the highest rate, if any has one.
+func fastest(points []Point) (Point, bool) {
+	points = filter(points, func(p Point) bool { return p.TFLOPS != nil })
+	if len(points) == 0 {
+		return Point{}, false
+	}
+	return slices.MaxFunc(points, func(a, b Point) int { return cmp.Compare(*a.TFLOPS, *b.TFLOPS) }), true
+}
+
+// figure spells a measured value with three significant digits.
+func figure(v float64) string {
+	if math.Abs(v) >= 100 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 3, 64)
+}

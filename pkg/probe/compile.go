@@ -1,0 +1,233 @@
+package probe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/probe/internal/graph"
+	"github.com/anetool/anetool/pkg/probe/internal/stats"
+)
+
+// The cases of the compile probe.
+const (
+	caseCold       = "cold"
+	caseCached     = "cached"
+	caseNewWeights = "new-weights"
+	caseE5Size     = "e5-size"
+	caseReload     = "reload"
+)
+
+// The answers of caseReload.
+const (
+	reloadFresh = "new weights"
+	reloadStale = "old weights"
+)
+
+func compileProbe() Probe {
+	return Probe{
+		Name: "compile", Question: "What does compiling cost: cold, cached, and after a weight change?",
+		Takes:   Takes{Sizes: "sides of the weight matrix", Repeat: "compiles for each point"},
+		measure: measureCompile, analyze: analyzeCompile,
+	}
+}
+
+func measureCompile(s *session) {
+	sizes := s.sweep(choose(s, []int{128, 512, 1024, 2048}, []int{128, 512}, []int{128, 256, 512, 1024}, []int{64, 256}))
+	rounds := cmp.Or(s.Repeat, choose(s, 5, 2, 5, 2))
+	s.planned = 3 * len(sizes)
+	if s.Bundler != nil {
+		s.planned += len(sizes)
+	}
+	if s.Native != nil {
+		s.planned++
+	}
+	for _, size := range sizes {
+		// Apple's cache outlives this process, so the seed cannot choose these.
+		stacks := make([]graph.Stack, rounds)
+		for i := range stacks {
+			stacks[i] = unseenStack(size)
+		}
+		s.compilePoint(Params{Case: caseCold, Size: size}, stacks)
+		s.compilePoint(Params{Case: caseCached, Size: size}, stacks)
+		for i := range stacks {
+			stacks[i].Seed++
+		}
+		s.compilePoint(Params{Case: caseNewWeights, Size: size}, stacks)
+	}
+	if s.Bundler == nil || s.Native == nil {
+		s.notef("E5 sizes and the reload of a weight file need the ANE, and were left out.")
+	}
+	if len(s.result.Measured()) == 0 {
+		return
+	}
+	if s.Bundler != nil {
+		for _, size := range sizes {
+			s.point(Params{Case: caseE5Size, Size: size}, func(p *Point) error { return s.e5Size(unseenStack(size), p) })
+		}
+	}
+	if s.Native != nil {
+		s.point(Params{Case: caseReload, Size: sizes[0]}, func(p *Point) error { return s.reload(unseenStack(sizes[0]), p) })
+	}
+}
+
+func unseenStack(size int) graph.Stack {
+	seed := rand.Uint64()
+	return graph.Stack{Form: graph.Conv, In: size, Out: size, Positions: 64, Depth: 1, Seed: seed, Tag: fmt.Sprintf("_%016x", seed)}
+}
+
+// compilePoint times the compile and load of each stack. Checking the output
+// shows up a cache that hands back the program with the old weights.
+func (s *session) compilePoint(params Params, stacks []graph.Stack) {
+	s.point(params, func(p *Point) error {
+		var totals []time.Duration
+		var loads []float64
+		for _, stack := range stacks {
+			info, err := s.compileChecked(s.device, stack, p, nil)
+			if err != nil {
+				return err
+			}
+			totals, loads = append(totals, info.Compile+info.Load), append(loads, milliseconds(info.Load))
+			if info.Native != nil {
+				p.CacheHit, p.LoadMS = info.Native.CacheHit, new(stats.Median(loads))
+			}
+		}
+		return p.setTimes(totals)
+	})
+}
+
+// compileChecked loads a stack and checks one evaluation. It calls inspect, if not nil, before unloading.
+func (s *session) compileChecked(dev device.Device, stack graph.Stack, p *Point, inspect func(device.Info) error) (info device.Info, err error) {
+	g, err := stack.Build()
+	if err != nil {
+		return info, err
+	}
+	err = s.with(dev, g, p, func(l *loaded) error {
+		info = l.program.Info()
+		if _, err := l.run(device.RunOptions{}); err != nil || inspect == nil {
+			return err
+		}
+		return inspect(info)
+	})
+	return info, err
+}
+
+func (s *session) e5Size(stack graph.Stack, p *Point) error {
+	info, err := s.compileChecked(s.Bundler, stack, p, func(info device.Info) (err error) {
+		if info.Native == nil || info.Native.Bundle == "" {
+			return errors.New("the compile left no E5 bundle")
+		}
+		p.E5Bytes, err = e5Bytes(info.Native.Bundle)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return p.setTimes([]time.Duration{info.Compile + info.Load})
+}
+
+func e5Bytes(bundle string) (*int64, error) {
+	var total int64
+	err := filepath.WalkDir(bundle, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || filepath.Ext(path) != ".e5" {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			total += info.Size()
+		}
+		return err
+	})
+	if err == nil && total == 0 {
+		err = fmt.Errorf("%s holds no .e5 file", bundle)
+	}
+	return &total, err
+}
+
+// reload tells from the output which weights a program has after its file was overwritten.
+func (s *session) reload(stack graph.Stack, p *Point) error {
+	old, err := stack.Build()
+	if err != nil {
+		return err
+	}
+	stack.Seed++
+	fresh, err := stack.Build()
+	if err != nil {
+		return err
+	}
+	result, err := s.try(Trial{Name: caseReload, Models: []*mil.Model{old.Model, fresh.Model}, Inputs: old.Inputs}, p)
+	if err != nil {
+		return err
+	}
+	for _, candidate := range []struct {
+		graph  *graph.Graph
+		answer string
+	}{{old, reloadStale}, {fresh, reloadFresh}} {
+		want, err := expect(s.ctx, candidate.graph)
+		if err != nil {
+			return err
+		}
+		if want.check(result, p) == nil {
+			p.Answer = candidate.answer
+			return p.setTimes(result.Times)
+		}
+	}
+	return wrongf("the output fits neither the old weights nor the new")
+}
+
+func analyzeCompile(_ *Result, points []Point) []Finding {
+	of := func(name string) []Point { return filter(points, func(p Point) bool { return p.Params.Case == name }) }
+	var findings []Finding
+	if cold := of(caseCold); len(cold) > 0 {
+		var parts []string
+		for _, p := range slices.Compact([]Point{cold[0], cold[len(cold)-1]}) {
+			parts = append(parts, fmt.Sprintf("%s ms at size %d", figure(*p.MedianMS), p.Params.Size))
+		}
+		findings = append(findings, finding("compile-cold", "A cold compile and load takes %s.", strings.Join(parts, ", and ")).of(*cold[0].MedianMS))
+		if share, ok := shareOf(of(caseCached), cold); ok {
+			findings = append(findings, finding("compile-cached", "Doing it again takes %.0f%% of that time.", 100*share).of(share))
+		}
+		if share, ok := shareOf(of(caseNewWeights), cold); ok {
+			findings = append(findings, finding("compile-new-weights",
+				"The same text with new weights takes %.0f%% of the cold time, and gives the new answer.", 100*share).of(share))
+		}
+	}
+	if sized := filter(of(caseE5Size), func(p Point) bool { return p.E5Bytes != nil }); len(sized) > 1 {
+		first, last := sized[0], sized[len(sized)-1]
+		growth := float64(*last.E5Bytes) / float64(*first.E5Bytes)
+		side := float64(last.Params.Size) / float64(first.Params.Size)
+		findings = append(findings, finding("e5-size", "The E5 file goes from %d to %d bytes (%s times) while the weights grow %s times.",
+			*first.E5Bytes, *last.E5Bytes, figure(growth), figure(side*side)).of(growth))
+	}
+	for _, p := range of(caseReload) {
+		switch p.Answer {
+		case reloadFresh:
+			findings = append(findings, finding("reload-new-weights", "Overwriting the weight file and reloading picks up the new weights."))
+		case reloadStale:
+			findings = append(findings, finding("reload-old-weights", "Overwriting the weight file and reloading keeps the old weights: a change needs a compile."))
+		}
+	}
+	return findings
+}
+
+// shareOf is the typical ratio of the times in points to those of the same size in base.
+func shareOf(points, base []Point) (float64, bool) {
+	var shares []float64
+	for _, p := range points {
+		if i := slices.IndexFunc(base, func(b Point) bool { return b.Params.Size == p.Params.Size }); i >= 0 {
+			shares = append(shares, *p.MedianMS / *base[i].MedianMS)
+		}
+	}
+	if len(shares) == 0 {
+		return 0, false
+	}
+	return stats.Median(shares), true
+}

@@ -1,0 +1,51 @@
+package probe
+
+import (
+	"cmp"
+
+	"github.com/anetool/anetool/pkg/probe/internal/graph"
+	"github.com/anetool/anetool/pkg/probe/internal/stats"
+)
+
+func depthProbe() Probe {
+	return Probe{
+		Name: "depth", Question: "What is the fixed cost of an evaluation, and what does each layer add?",
+		Takes:   Takes{Sizes: "numbers of layers", Channels: "channels in each layer", Spatial: takesSpatial, Repeat: takesRepeat},
+		measure: measureDepth, analyze: analyzeDepth,
+	}
+}
+
+func measureDepth(s *session) {
+	channels, spatial := cmp.Or(s.Channels, choose(s, 512, 256, 128, 64)), cmp.Or(s.Spatial, 256)
+	depths := s.sweep(choose(s,
+		[]int{1, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128}, []int{1, 4, 8, 16, 32},
+		[]int{1, 2, 4, 6, 8, 12, 16, 24, 32}, []int{1, 2, 4, 8, 16}))
+	s.planned = len(depths)
+	for _, depth := range depths {
+		s.stackPoint(Params{Channels: channels, Spatial: spatial, Depth: depth},
+			graph.Stack{Form: graph.Conv, In: channels, Out: channels, Positions: spatial, Depth: depth})
+	}
+}
+
+func analyzeDepth(_ *Result, points []Point) []Finding {
+	const fewest = 3
+	var depths, times []float64
+	for _, p := range points {
+		depths, times = append(depths, float64(p.Params.Depth)), append(times, *p.MedianMS)
+	}
+	fixed, perLayer, ok := stats.Line(depths, times)
+	switch {
+	case !ok || len(points) < fewest:
+		return tooFew(len(points), fewest, "fit a line")
+	case perLayer <= 0:
+		return []Finding{finding("no-layer-cost", "Time does not grow with depth here: the layers are too small to show. Try more channels.")}
+	}
+	layer := graph.Stack{In: points[0].Params.Channels, Out: points[0].Params.Channels, Positions: points[0].Params.Spatial, Depth: 1}
+	findings := []Finding{finding("layer-cost", "Each layer adds %s ms, a rate of %s TFLOPS without the fixed cost.",
+		figure(perLayer), figure(layer.Operations()/perLayer/1e9)).of(perLayer)}
+	if fixed <= 0 {
+		return append(findings, finding("no-fixed-cost", "The fixed cost of an evaluation is too small to tell from the noise."))
+	}
+	return append(findings, finding("fixed-cost", "Each evaluation has a fixed cost of %s ms, as much as %s layers.",
+		figure(fixed), figure(fixed/perLayer)).of(fixed))
+}

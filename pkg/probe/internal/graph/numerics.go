@@ -1,0 +1,91 @@
+package graph
+
+import (
+	"math"
+	"slices"
+
+	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+// NumericCase is a graph all of whose output values answer one question about arithmetic.
+type NumericCase struct {
+	Name string
+	// Computes says what the graph works out.
+	Computes string
+	// Exact is the true answer, rounded once to fp16 as IEEE 754 does it.
+	Exact float64
+	// Reported, if not nil, is a different answer that an ANE is REPORTED to give, and Means is what it implies.
+	Reported *float64
+	Means    string
+
+	channels []float64 // the input at every position
+	apply    func(f *mil.FunctionBuilder, x mil.Operand) mil.Operand
+}
+
+const numericWidth = 32
+
+// Build returns the case's graph.
+func (c NumericCase) Build() (*Graph, error) {
+	input := Filled(func(i int) float64 { return c.channels[i/numericWidth] }, 1, len(c.channels), 1, numericWidth)
+	builder := mil.NewBuilder("")
+	f := builder.Function("main")
+	f.Return(c.apply(f, f.Input("x", Half(input.Shape...))))
+	model, err := builder.Model()
+	return &Graph{Model: model, Inputs: map[string]*tensor.Tensor{"x": input}}, err
+}
+
+// NumericCases returns every case. The reported answers are from
+// sbryngelson/ane-guide (chapter 3), sbryngelson/ANEForge (ROOFLINES.md),
+// apple/coremltools issue 2687, the auto-distill README, and the recordings in
+// christopherkarani/Espresso.
+func NumericCases() []NumericCase {
+	inf, nan := math.Inf(1), math.NaN()
+	return []NumericCase{
+		sum("sum-32000", "a sum of 32000", 32000, 1, repeated(500, 64)...),
+		sum("sum-32768", "a sum of 32768", 32768, 1, repeated(512, 64)...).or(inf, "sums overflow at half the range of fp16"),
+		sum("sum-65536", "a sum of 65536, which fp16 cannot hold", inf, 1, repeated(1024, 64)...),
+		sum("ones-4096", "a sum of 4096 ones", 4096, 1, repeated(1, 4096)...).or(2048, "sums are accumulated in fp16"),
+		sum("tie-down", "2048 + 1, halfway between two fp16 values", 2048, 1, 2048, 1).or(2050, "ties round away from zero, not to even"),
+		sum("tie-up", "2048 + 3, halfway between two fp16 values", 2052, 1, 2048, 3),
+		sum("tiny-products", "a sum of 512 products of 2^-18", 0x1p-9, 0x1p-8, repeated(0x1p-10, 512)...).
+			or(0, "each product is rounded to a multiple of 2^-16"),
+		sum("subnormal", "1 times the subnormal 2^-20", 0x1p-20, 1, 0x1p-20).or(0, "very small values become 0"),
+		sum("nan", "1 times NaN", nan, 1, nan).or(inf, "NaN becomes infinity"),
+		sum("inf-minus-inf", "infinity minus infinity", nan, 1, inf, -inf).or(0, "invalid operations give 0"),
+		function("sqrt-negative", "sqrt(-1)", nan, "sqrt", -1).or(0, "invalid operations give 0"),
+		function("log-zero", "log(0)", -inf, "log", 0, half("epsilon", 0)).or(-45440, "log saturates"),
+		function("softplus-12", "softplus(12)", 12, "softplus", 12).or(0, "softplus collapses to 0 above about 10.4"),
+		{
+			Name: "slice-5000", Computes: "5000 through a slice that starts inside a row", Exact: 5000, channels: []float64{5000},
+			Reported: &inf, Means: "such slices overflow above 4094",
+			apply: func(f *mil.FunctionBuilder, x mil.Operand) mil.Operand {
+				return f.Op("y", "slice_by_size", Half(1, 1, 1, numericWidth/2), mil.Bind("x", copied(f, x)),
+					mil.Bind("begin", mil.Ints(0, 0, 0, 1)), mil.Bind("size", mil.Ints(1, 1, 1, numericWidth/2)))
+			},
+		},
+	}
+}
+
+func (c NumericCase) or(reported float64, means string) NumericCase {
+	c.Reported, c.Means = &reported, means
+	return c
+}
+
+func repeated(v float64, count int) []float64 { return slices.Repeat([]float64{v}, count) }
+
+// sum is a convolution that adds up terms, each times weight.
+func sum(name, computes string, exact, weight float64, terms ...float64) NumericCase {
+	apply := func(f *mil.FunctionBuilder, x mil.Operand) mil.Operand {
+		weights := Filled(func(int) float64 { return weight }, 1, len(terms), 1, 1)
+		return conv(f, "y", Half(1, 1, 1, numericWidth), x, f.Const("w", f.Weight(weights)))
+	}
+	return NumericCase{Name: name, Computes: computes, Exact: exact, channels: terms, apply: apply}
+}
+
+func function(name, computes string, exact float64, kind string, input float64, args ...mil.Arg) NumericCase {
+	apply := func(f *mil.FunctionBuilder, x mil.Operand) mil.Operand {
+		return f.Op("y", kind, f.TypeOf(x), append([]mil.Arg{mil.Bind("x", copied(f, x))}, args...)...)
+	}
+	return NumericCase{Name: name, Computes: computes, Exact: exact, channels: []float64{input}, apply: apply}
+}

@@ -1,0 +1,74 @@
+package probe
+
+import (
+	"math"
+	"slices"
+
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/probe/internal/graph"
+)
+
+func numericsProbe() Probe {
+	return Probe{
+		Name: "numerics", Question: "Where does arithmetic overflow, and how does it round?",
+		measure: measureNumerics, analyze: analyzeNumerics,
+	}
+}
+
+func measureNumerics(s *session) {
+	cases := graph.NumericCases()
+	s.planned = len(cases)
+	for _, c := range cases {
+		s.point(Params{Case: c.Name}, func(p *Point) error {
+			g, err := c.Build()
+			if err != nil {
+				return err
+			}
+			return s.with(s.device, g, p, func(l *loaded) error { return l.observe(c.Exact) })
+		})
+	}
+}
+
+// observe records the output, which is the answer whatever it is, provided that every position agrees.
+func (l *loaded) observe(exact float64) error {
+	const warmUp, timed = 1, 3
+	result, err := l.runUnchecked(device.RunOptions{Repeat: warmUp + timed})
+	if err != nil {
+		return err
+	}
+	output := result.Outputs[0]
+	for i := range output.Len() {
+		if !same(output.At(i), output.At(0)) {
+			return wrongf("the same sum gave %v at one position and %v at another", output.At(0), output.At(i))
+		}
+	}
+	l.point.Exact, l.point.Observed = &exact, new(output.At(0))
+	return l.point.setTimes(result.Times[warmUp:])
+}
+
+func same(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
+
+func analyzeNumerics(r *Result, points []Point) []Finding {
+	cases := graph.NumericCases()
+	var departures []Finding
+	judged := 0
+	for _, p := range points {
+		i := slices.IndexFunc(cases, func(c graph.NumericCase) bool { return c.Name == p.Params.Case })
+		if i < 0 || p.Observed == nil {
+			continue
+		}
+		judged++
+		c, observed := cases[i], *p.Observed
+		if same(observed, c.Exact) {
+			continue
+		}
+		meaning := ""
+		if c.Reported != nil && same(observed, *c.Reported) {
+			meaning = r.onANE("It suggests that " + c.Means + ".")
+		}
+		departures = append(departures, finding("not-ieee", "For %s the answer is %g, where IEEE fp16 gives %g.%s",
+			c.Computes, observed, c.Exact, meaning).of(observed))
+	}
+	agreeing := judged - len(departures)
+	return append([]Finding{finding("ieee", "%d of %d cases give the exact answer, rounded once to IEEE fp16.", agreeing, judged).of(float64(agreeing))}, departures...)
+}

@@ -1,0 +1,98 @@
+package probe
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/probe/internal/graph"
+)
+
+// restAfterRefusal spaces out failed compiles, a burst of which is REPORTED to
+// stall Apple's compiler for everyone (sbryngelson/ane-guide, chapter 19).
+const restAfterRefusal = 15 * time.Second
+
+func opsProbe() Probe {
+	return Probe{
+		Name: "ops", Question: "Which ops and limits does this chip accept, against what lint believes?",
+		measure: measureOps, analyze: analyzeOps, surveys: true,
+	}
+}
+
+func measureOps(s *session) {
+	cases := slices.DeleteFunc(graph.OpCases(), func(c graph.OpCase) bool { return s.Quick && !c.Quick })
+	s.planned = len(cases)
+	for i, c := range cases {
+		isControl := i == 0
+		switch status := s.point(Params{Case: c.Name}, func(p *Point) error { return s.tryOp(c, isControl, p) }); {
+		case isControl && status != OK:
+			s.notef("The other cases were not tried: where a plain conv does not work, a refusal says nothing about an op.")
+			return
+		case status == Refused && s.device.Name() == device.ANE && !s.Quick:
+			s.progress("resting after a failed compile")
+			_ = s.sleep(restAfterRefusal) // an interruption stops the next point
+		}
+	}
+}
+
+func (s *session) tryOp(c graph.OpCase, isControl bool, p *Point) error {
+	g, err := c.Build()
+	if err != nil {
+		return err
+	}
+	p.Lint = s.lintVerdict(g.Model)
+	err = s.with(s.device, g, p, func(l *loaded) error {
+		if _, err := l.run(device.RunOptions{}); err != nil {
+			return err
+		}
+		result, err := l.run(device.RunOptions{Repeat: 3})
+		if err != nil {
+			return err
+		}
+		return p.setTimes(result.Times)
+	})
+	_, atCompile := errors.AsType[compileError](err)
+	switch {
+	case err != nil && isControl:
+		return withoutStatus(err)
+	case atCompile && !errors.Is(err, device.ErrLost) && !errors.Is(err, device.ErrUnavailable):
+		return refused(err)
+	}
+	return err
+}
+
+// withoutStatus makes any error a plain failure.
+func withoutStatus(err error) error {
+	if special, ok := errors.AsType[statusError](err); ok {
+		return special.error
+	}
+	return err
+}
+
+func analyzeOps(r *Result, points []Point) []Finding {
+	tried := filter(r.Points, func(p Point) bool { return p.Status != Failed })
+	findings := []Finding{finding("ops-accepted", "%d of %d cases compile and give the right output.", len(points), len(tried)).of(float64(len(points)))}
+	list := func(kind, heading string, keep func(Point) bool) int {
+		var names []string
+		for _, p := range filter(tried, keep) {
+			names = append(names, p.Params.Case)
+		}
+		if len(names) > 0 {
+			findings = append(findings, finding(kind, "%s: %s.", heading, strings.Join(names, ", ")).of(float64(len(names))))
+		}
+		return len(names)
+	}
+	list("ops-refused", "Refused", func(p Point) bool { return p.Status == Refused })
+	list("ops-wrong", "Compiled, but gave a wrong output", func(p Point) bool { return p.Status == Wrong })
+	if r.Device == device.CPU {
+		return findings // lint describes the ANE, so the CPU can neither confirm nor refute it
+	}
+	disagreements := list("lint-too-strict", "Accepted, though lint rejects them", func(p Point) bool { return p.Status == OK && p.Lint == lintRejects }) +
+		list("lint-too-lax", "Refused, though lint accepts them", func(p Point) bool { return p.Status == Refused && p.Lint == lintAccepts })
+	if disagreements == 0 && slices.ContainsFunc(tried, func(p Point) bool { return p.Lint != "" }) {
+		findings = append(findings, finding("lint-agrees", "Lint rejects nothing that was accepted, and rejects or warns of everything that was refused."))
+	}
+	return findings
+}

@@ -1,0 +1,134 @@
+package probe
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/probe/internal/graph"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+func peakProbe() Probe {
+	return Probe{
+		Name: "peak", Question: "What are the best fp16 and int8 rates, and at what power?",
+		Takes:   Takes{Sizes: "channels in each layer", Spatial: takesSpatial, Depth: "layers", Repeat: takesRepeat},
+		measure: measurePeak, analyze: analyzePeak,
+	}
+}
+
+func measurePeak(s *session) {
+	widths := s.sweep(choose(s, []int{256, 384, 512, 768}, []int{512}, []int{128, 256, 384}, []int{64, 128}))
+	spatial, depth := cmp.Or(s.Spatial, choose(s, 4096, 4096, 1024, 256)), cmp.Or(s.Depth, choose(s, 64, 32, 8, 4))
+	s.planned = 2 * len(widths)
+	s.measureIdlePower()
+	for _, dtype := range []tensor.DType{tensor.FP16, tensor.Int8} {
+		for _, channels := range widths {
+			stack := graph.Stack{Form: graph.Conv, In: channels, Out: channels, Positions: spatial, Depth: depth}
+			if dtype == tensor.Int8 {
+				stack.Form = graph.ConvInt8
+			}
+			s.point(Params{DType: dtype.String(), Channels: channels, Spatial: spatial, Depth: depth}, func(p *Point) error {
+				return s.withStack(stack, p, func(l *loaded) error {
+					if err := l.timeRate(stack.Operations()); err != nil {
+						return err
+					}
+					return l.measurePower(stack.Operations())
+				})
+			})
+		}
+	}
+}
+
+// powerWindow is how long energy is counted for.
+func (s *session) powerWindow() time.Duration {
+	return choose(s, 2*time.Second, 500*time.Millisecond, 200*time.Millisecond, 50*time.Millisecond)
+}
+
+// joules returns the energy used while work ran. If the meter fails, it is
+// given up with a note, and ok is false: rates are worth having without watts.
+func (s *session) joules(work func() error) (joules float64, ok bool, err error) {
+	before, meterErr := s.Power.Joules(s.ctx)
+	if meterErr == nil {
+		if err := work(); err != nil {
+			return 0, false, err
+		}
+		var after float64
+		if after, meterErr = s.Power.Joules(s.ctx); meterErr == nil && after >= before {
+			return after - before, true, nil
+		}
+	}
+	s.giveUpPower(cmp.Or(meterErr, errors.New("the energy counter ran backwards")))
+	return 0, false, nil
+}
+
+func (s *session) giveUpPower(why error) {
+	s.notef("Power is unavailable: %v.", why)
+	s.Power, s.result.IdleWatts = nil, nil
+}
+
+func (s *session) measureIdlePower() {
+	if s.Power == nil {
+		s.notef("Power was not measured: there is no energy counter for this device.")
+		return
+	}
+	s.progress("idle power")
+	if s.sleep(choose(s, powerOffAfter, 0, 0, 0)) != nil {
+		return
+	}
+	start := time.Now()
+	if joules, ok, _ := s.joules(func() error { return s.sleep(s.powerWindow()) }); ok {
+		s.result.IdleWatts = new(joules / time.Since(start).Seconds())
+	}
+}
+
+// measurePower keeps the device busy for a while, and sets the point's watts.
+func (l *loaded) measurePower(operations float64) error {
+	s := l.s
+	if s.Power == nil {
+		return nil
+	}
+	var result *device.Result
+	joules, ok, err := s.joules(func() (err error) {
+		repeat := int(milliseconds(s.powerWindow()) / *l.point.MedianMS)
+		result, err = l.run(device.RunOptions{Repeat: min(max(repeat, 1), maxRepeat)})
+		return err
+	})
+	switch {
+	case !ok:
+		return err
+	case joules == 0 || result.Wall <= 0:
+		// REPORTED of the M4 on macOS 27. Its 0 W at idle would then mean nothing either.
+		s.giveUpPower(errors.New("the energy counter does not move under load"))
+	default:
+		l.point.Watts = new(joules / result.Wall.Seconds())
+		l.point.TFLOPSPerWatt = new(operations * float64(len(result.Times)) / joules / 1e12)
+	}
+	return nil
+}
+
+func analyzePeak(r *Result, points []Point) []Finding {
+	var findings []Finding
+	var rates []float64
+	for _, kind := range []struct{ dtype, unit string }{{"fp16", "TFLOPS"}, {"int8", "TOPS"}} {
+		best, ok := fastest(filter(points, func(p Point) bool { return p.Params.DType == kind.dtype }))
+		if !ok {
+			continue
+		}
+		power := ""
+		if best.Watts != nil && best.TFLOPSPerWatt != nil {
+			power = ", drawing " + figure(*best.Watts) + " W: " + figure(*best.TFLOPSPerWatt) + " " + kind.unit + " per watt"
+		}
+		rates = append(rates, *best.TFLOPS)
+		findings = append(findings, finding("peak-"+kind.dtype, "The best %s rate is %s %s, with %d layers of %d channels%s.",
+			kind.dtype, figure(*best.TFLOPS), kind.unit, best.Params.Depth, best.Params.Channels, power).of(*best.TFLOPS))
+	}
+	if len(rates) == 2 {
+		findings = append(findings, finding("int8-gain", "Int8 runs at %s times the fp16 rate.", figure(rates[1]/rates[0])).of(rates[1]/rates[0]))
+	}
+	if r.IdleWatts != nil {
+		findings = append(findings, finding("idle-power", "Idle power is %s mW.", figure(*r.IdleWatts*1000)).of(*r.IdleWatts))
+	}
+	return findings
+}

@@ -1,0 +1,115 @@
+// Package probe runs experiments on a [device.Device]: it generates graphs,
+// sweeps their sizes, checks every output against the CPU reference, and says
+// in plain words what the timings show.
+//
+// A point that failed or gave a wrong output is recorded without a time, and
+// takes no part in any finding. A [Result] from the CPU or from the stand-in
+// for the ANE carries a caveat that says so.
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/anetool/anetool/internal/buildinfo"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/suggest"
+	"github.com/anetool/anetool/pkg/device"
+)
+
+// Probe is one experiment. Get one from [List] or [Lookup].
+type Probe struct {
+	Name     string `json:"name"`
+	Question string `json:"question"`
+	// NeedsANE means that it cannot run on the CPU.
+	NeedsANE bool  `json:"needs_ane"`
+	Takes    Takes `json:"-"`
+
+	measure func(s *session)
+	// analyze is given the points that are OK. There may be none, if some were refused.
+	analyze func(r *Result, points []Point) []Finding
+	// surveys means that a wrong output is an answer, and not a failure of the run.
+	surveys bool
+}
+
+// Takes says what the [Options] of the same names mean to a probe. It ignores those that are "".
+type Takes struct {
+	Sizes, Channels, Spatial, Depth, Repeat, Steps string
+}
+
+// List returns every probe.
+func List() []Probe {
+	return []Probe{
+		matmulProbe(),
+		convVsMatmulProbe(),
+		channelsProbe(),
+		depthProbe(),
+		sramProbe(),
+		peakProbe(),
+		dispatchProbe(),
+		queueProbe(),
+		compileProbe(),
+		opsProbe(),
+		numericsProbe(),
+		trainProbe(),
+	}
+}
+
+// Lookup returns the probe of that name.
+func Lookup(name string) (Probe, error) {
+	var names []string
+	for _, p := range List() {
+		if p.Name == name {
+			return p, nil
+		}
+		names = append(names, p.Name)
+	}
+	return Probe{}, hint.With(fmt.Errorf("no probe is named %q", name), "%s", suggest.Choice(name, names))
+}
+
+// Run runs the probe on dev. If points failed, or ctx ended the run early, it
+// returns the result so far and an error. The error wraps
+// [device.ErrUnavailable] if the probe cannot run on dev; there is then no result.
+func (p Probe) Run(ctx context.Context, dev device.Device, options Options) (*Result, error) {
+	if p.measure == nil {
+		return nil, errors.New("a Probe must come from List or Lookup")
+	}
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	if p.NeedsANE && dev.Name() == device.CPU {
+		return nil, machine.Unavailablef("probe %s needs the ANE, and cannot run on the CPU", p.Name)
+	}
+	result := &Result{
+		FormatVersion: FormatVersion, Probe: p.Name, Device: dev.Name(), Machine: options.Machine,
+		Version: buildinfo.Read().Version, Time: time.Now().UTC().Truncate(time.Second), Quick: options.Quick, Seed: options.Seed,
+	}
+	s := &session{Options: options, ctx: ctx, device: dev, result: result}
+	p.measure(s)
+	if s.unavailable != nil && len(result.Points) == 0 {
+		return nil, s.unavailable
+	}
+	result.Interrupted = ctx.Err() != nil
+	result.Analyze()
+	if result.Interrupted {
+		return result, ctx.Err()
+	}
+	return result, errors.Join(s.unavailable, p.failures(result.Points))
+}
+
+func (p Probe) failures(points []Point) error {
+	var bad []Point
+	for _, point := range points {
+		if point.Status == Failed || point.Status == Wrong && !p.surveys {
+			bad = append(bad, point)
+		}
+	}
+	if len(bad) == 0 {
+		return nil
+	}
+	return fmt.Errorf("probe %s: %d of %d points failed or were wrong; the first, %s: %s",
+		p.Name, len(bad), len(points), bad[0].Params, *bad[0].Error)
+}
