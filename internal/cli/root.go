@@ -12,6 +12,7 @@ import (
 	"github.com/anetool/anetool/internal/cli/explaincmd"
 	"github.com/anetool/anetool/internal/cli/hwxcmd"
 	"github.com/anetool/anetool/internal/cli/milcmd"
+	"github.com/anetool/anetool/internal/cli/probecmd"
 )
 
 // NewRoot returns the whole command tree.
@@ -48,7 +49,7 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 
 		milcmd.New(env),
 
-		// probe
+		probecmd.New(env),
 
 		// trace, hw
 

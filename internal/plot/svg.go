@@ -11,13 +11,13 @@ const (
 	svgWidth, svgHeight = 760, 320
 	svgLeft, svgRight   = 58, 18
 	svgTop, svgBottom   = 30, 44
-	svgBarLabels        = 270
-	svgBarRow           = 26
+	svgBarLabels        = 160
+	svgBarRow           = 22
 	mostMarkers         = 64 // a denser series is drawn as a line alone
 )
 
-// Colors is the number of colours in the palette.
-const Colors = 8
+// Grey is the last Color of the palette.
+const Grey = 7
 
 // SVG draws the chart for use inside an HTML page, with every name escaped.
 // The page styles the classes grid, mark, line, dashed, dot, bar and c0 to c7.
@@ -48,8 +48,9 @@ func (v *canvas) rule(x1, y1, x2, y2 float64, class string) {
 	fmt.Fprintf(v, `<line x1="%.1f" y1="%.1f" x2="%.1f" y2="%.1f" class="%s"/>`+"\n", x1, y1, x2, y2, class)
 }
 
-func (s Series) class() string {
-	class := fmt.Sprintf("c%d", s.Color%Colors)
+// Class returns the CSS classes that the series is drawn with, for a legend to match.
+func (s Series) Class() string {
+	class := fmt.Sprintf("c%d", s.Color%(Grey+1))
 	if s.Dashed {
 		class += " dashed"
 	}
@@ -79,7 +80,7 @@ func (v *canvas) lines(c Chart) {
 		}
 	}
 	for _, series := range c.Series {
-		fmt.Fprintf(v, `<g class="%s"><polyline class="line" points="`, series.class())
+		fmt.Fprintf(v, `<g class="%s"><polyline class="line" points="`, series.Class())
 		for _, p := range series.Points {
 			fmt.Fprintf(v, "%.1f,%.1f ", x(p.X), y(p.Y))
 		}
@@ -107,13 +108,13 @@ func (v *canvas) bars(c Chart) int {
 	v.text(svgBarLabels, 13, "start", "axis", c.Y.Label)
 	top := 24.0
 	for _, series := range c.Series {
-		fmt.Fprintf(v, `<g class="%s">`, series.class())
+		fmt.Fprintf(v, `<g class="%s">`, series.Class())
 		for _, p := range series.Points {
 			width := max(scale.at(p.Y)*(svgWidth-svgBarLabels-valueRoom), 1)
-			v.text(svgBarLabels-8, top+14, "end", "tick", p.Label)
-			fmt.Fprintf(v, `<rect class="bar" x="%d" y="%.1f" width="%.1f" height="19" rx="2"><title>%s</title></rect>`,
+			v.text(svgBarLabels-8, top+12, "end", "tick", p.Label)
+			fmt.Fprintf(v, `<rect class="bar" x="%d" y="%.1f" width="%.1f" height="16" rx="2"><title>%s</title></rect>`,
 				svgBarLabels, top, width, html.EscapeString(series.Name))
-			v.text(svgBarLabels+width+6, top+14, "start", "tick", Number(p.Y))
+			v.text(svgBarLabels+width+6, top+12, "start", "tick", Number(p.Y))
 			top += svgBarRow
 		}
 		v.WriteString("</g>\n")

@@ -30,7 +30,7 @@ an .mlpackage, or - for standard input.`,
 
 		// bisect
 
-		// gen
+		newGen(env),
 	)
 	return cmd
 }

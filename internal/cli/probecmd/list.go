@@ -1,0 +1,38 @@
+package probecmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/pkg/probe"
+)
+
+type listView struct {
+	Probes []probe.Probe `json:"probes"`
+}
+
+func newList(env *cmdutil.Env) *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the probes",
+		Long:    "List the probes, the question that each answers, and the devices that it runs on.",
+		Example: "  anetool probe list\n  anetool probe list --jq '.probes[].name'",
+		Args:    cobra.NoArgs,
+		RunE:    env.Run(func(context.Context, []string) (render.View, error) { return listView{probe.List()}, nil }),
+	}
+}
+
+func (v listView) Text(t *render.Text) {
+	var rows [][]string
+	for _, p := range v.Probes {
+		devices := "ane, cpu"
+		if p.NeedsANE {
+			devices = "ane"
+		}
+		rows = append(rows, []string{p.Name, devices, p.Question})
+	}
+	t.Table([]string{"PROBE", "RUNS ON", "QUESTION"}, rows)
+}
