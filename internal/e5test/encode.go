@@ -175,7 +175,7 @@ func (b builder) table(fields ...any) flatbuffers.UOffsetT {
 		fields = append(fields, nil, uint32(0xfeedface), b.CreateString("extra"))
 	}
 	b.StartObject(len(fields))
-	for slot, field := range fields {
+	for slot, field := range slices.Backward(fields) {
 		switch v := field.(type) {
 		case uint8:
 			b.PrependUint8Slot(slot, v, 0)

@@ -44,7 +44,8 @@ func remove(e *Entry) error {
 }
 
 func checkUnchanged(root *os.Root, e *Entry) error {
-	if info, err := root.Stat("."); err != nil || !os.SameFile(info, e.cache.info) || hasLink(e.cache.resolved, e.rel) {
+	parent, name := filepath.Split(e.cache.resolved)
+	if info, err := root.Stat("."); err != nil || !os.SameFile(info, e.cache.info) || hasLink(parent, filepath.Join(name, e.rel)) {
 		return errChanged
 	}
 	info, err := root.Lstat(e.rel)

@@ -26,7 +26,7 @@ var (
 const (
 	magic                      = 0xe4e5
 	knownMajor, knownMinor     = 0, 2
-	headerSize                 = 16
+	maxHeaderSize              = 64
 	descriptorSection          = "__sym_desc__"
 	buildInfoSymbol            = "build_info"
 	slotHeader, slotSections   = 0, 1
@@ -77,14 +77,19 @@ func decode(r *flat.Reader, size int) (*Program, error) {
 		return nil, ErrNotFlatBuffer
 	}
 	d := &decoder{Reader: r, operands: map[int64]*Operand{}}
-	p := &Program{Header: d.header(root), BuildInfo: map[string]string{}}
+	header := root.Table(slotHeader, "header")
+	p := &Program{Header: d.header(header), BuildInfo: map[string]string{}}
 	d.readSections(root)
 	d.readSymbols(root)
 	var err error
-	if p.Header == nil {
-		if err = cutOff(root, size); err == nil && d.descriptors == nil {
-			return nil, fmt.Errorf("%w: it has no header with the magic number %#x", ErrSchema, magic)
-		}
+	if !header.OK() {
+		err = cutOff(root, size)
+	}
+	if p.Header == nil && d.descriptors == nil && err == nil {
+		return nil, fmt.Errorf("%w: it has no header with the magic number %#x", ErrSchema, magic)
+	}
+	if !root.Has(slotHeader) {
+		d.Report(root.Pos(), "there is no header")
 	}
 	for _, s := range d.sections {
 		p.Sections = append(p.Sections, s.Section)
@@ -116,18 +121,18 @@ func cutOff(root flat.Table, size int) error {
 		}
 		previous = target
 	}
-	if previous+headerSize <= uint64(size) {
+	if previous+maxHeaderSize <= uint64(size) {
 		return nil
 	}
 	return fmt.Errorf("%w: it ends at offset %#x, but its header should lie at %#x", ErrTruncated, size, previous)
 }
 
-func (d *decoder) header(root flat.Table) *Header {
-	t := root.Table(slotHeader, "header")
+func (d *decoder) header(t flat.Table) *Header {
+	if !t.OK() {
+		return nil
+	}
 	if got := t.Uint(0, "magic", 2); got != magic {
-		if t.OK() || !root.Has(slotHeader) {
-			d.Report(t.Pos(), "header: magic number is %#x, want %#x", got, magic)
-		}
+		d.Report(t.Pos(), "header: magic number is %#x, want %#x", got, magic)
 		return nil
 	}
 	h := &Header{Major: int(t.Uint(1, "major", 2)), Minor: int(t.Uint(2, "minor", 2)), Platform: t.Uint(3, "platform", 8)}

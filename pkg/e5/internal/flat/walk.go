@@ -9,6 +9,8 @@ import (
 const (
 	maxDepth = 64
 	maxNodes = 250_000
+
+	identifierSize = 4
 )
 
 // Kind is what a Node holds.
@@ -131,13 +133,11 @@ func child(parent Node, name string, at Span) Node {
 // buffer walks a whole buffer. n.At ends with its root offset.
 func (w *walker) buffer(n Node, root Table) {
 	w.claim(n.At)
-	id := Span{n.At.End, n.At.End + flatIdentifierSize}
+	id := Span{n.At.End, n.At.End + identifierSize}
 	if w.table(n, root, nil); id.End <= min(root.body.Start, root.vtable.Start) && !w.claimed[id.Start] {
 		w.identifier(n, id)
 	}
 }
-
-const flatIdentifierSize = 4
 
 func (w *walker) identifier(root Node, at Span) {
 	b := w.data[at.Start:at.End]
@@ -153,7 +153,7 @@ func (w *walker) identifier(root Node, at Span) {
 // table walks t. Slots in scalars are known from t's siblings to hold no offset.
 func (w *walker) table(n Node, t Table, scalars map[int]bool) {
 	n.Target, n.Count = t.body, t.Slots()
-	n.Value = fmt.Sprintf("%d slots, vtable %#x-%#x", t.Slots(), t.vtable.Start, t.vtable.End)
+	n.Value = fmt.Sprintf("(slots: %d, vtable: %#x-%#x)", t.Slots(), t.vtable.Start, t.vtable.End)
 	w.visited[t.body.Start] = true
 	w.claim(t.body)
 	w.claim(t.vtable)
@@ -257,7 +257,7 @@ func (w *walker) object(n Node, buf Span, pos int, l label) bool {
 
 // list walks a vector of tables or strings.
 func (w *walker) list(n Node, buf, elems Span) {
-	n.Value = fmt.Sprintf("%d items", n.Count)
+	n.Value = fmt.Sprintf("(length: %d)", n.Count)
 	if w.claim(elems); !w.add(n) {
 		return
 	}
@@ -304,7 +304,7 @@ func (w *walker) scalarSlots(buf, elems Span) map[int]bool {
 // nested walks a byte vector that holds size-prefixed records or one buffer.
 // Bytes that are neither stay unreached.
 func (w *walker) nested(n Node, elems Span) {
-	n.Value = fmt.Sprintf("%d bytes", n.Count)
+	n.Value = fmt.Sprintf("(length: %d)", n.Count)
 	if !w.add(n) {
 		return
 	}
@@ -327,7 +327,7 @@ func (w *walker) nested(n Node, elems Span) {
 		record.Kind, record.Inferred = KindRecord, !known
 		first := len(w.nodes)
 		if w.buffer(record, root); known && first < len(w.nodes) {
-			w.nodes[first].Value = l.name + ": " + w.nodes[first].Value
+			w.nodes[first].Value = l.name + " " + w.nodes[first].Value
 		}
 		pos = root.buf.End
 	}
