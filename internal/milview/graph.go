@@ -1,5 +1,5 @@
-// Package milview derives views of a MIL program from its syntax alone: the
-// data flow and the list of weights.
+// Package milview derives views of a MIL program that need no type checking: its
+// data flow, and its weights, which it also exports.
 package milview
 
 import (

@@ -21,8 +21,10 @@ type Weight struct {
 	StoredBytes int    `json:"stored_bytes"`
 	Parts       []Part `json:"parts"`
 
-	// Literal is the weight itself, or nil if it is compressed.
-	Literal *mil.Literal `json:"-"`
+	literal *mil.Literal // the weight itself, or nil if it is compressed
+	fn      *mil.Function
+	op      *mil.Op
+	result  int // which of op's results it is
 }
 
 // Part is one stored tensor. File and Offset are null if it is inline.
@@ -38,7 +40,7 @@ type Part struct {
 // Weights lists the weights of fn in text order. A constant that serves only to
 // decompress others is not listed itself, but as a part of the first of those.
 func Weights(fn *mil.Function) []Weight {
-	l := weightLister{function: fn.Name, usedInFull: map[string]bool{}, usedAsPart: map[string]bool{}, pending: map[string]*mil.Op{}}
+	l := weightLister{fn: fn, usedInFull: map[string]bool{}, usedAsPart: map[string]bool{}, pending: map[string]*mil.Op{}}
 	l.noteUses(&fn.Block)
 	for op := range fn.AllOps() {
 		if isConstant(op) {
@@ -51,7 +53,7 @@ func Weights(fn *mil.Function) []Weight {
 }
 
 type weightLister struct {
-	function               string
+	fn                     *mil.Function
 	usedInFull, usedAsPart map[string]bool
 	pending                map[string]*mil.Op // constants that wait to become parts
 	weights                []Weight
@@ -79,7 +81,7 @@ func (l *weightLister) noteUses(block *mil.Block) {
 
 func (l *weightLister) constant(op *mil.Op) {
 	counted := false
-	for _, output := range op.Outputs {
+	for i, output := range op.Outputs {
 		if l.usedAsPart[output.Name] && !l.usedInFull[output.Name] {
 			l.pending[output.Name] = op
 		} else if isWeight(op) {
@@ -87,7 +89,7 @@ func (l *weightLister) constant(op *mil.Op) {
 			if !counted {
 				parts, counted = l.parts(op), true
 			}
-			l.add(op, output, op.Attrs.Get("val"), parts)
+			l.add(op, output, Weight{Parts: parts, literal: op.Attrs.Get("val"), result: i})
 		}
 	}
 }
@@ -98,10 +100,10 @@ func (l *weightLister) parts(op *mil.Op) []Part {
 	for queue := []*mil.Op{op}; len(queue) > 0; queue = queue[1:] {
 		op := queue[0]
 		for name, literal := range op.Literals() {
-			if op.Kind == "const" {
-				name = op.Outputs[0].Name
-			}
 			if literal.Type.DType.Bits() > 0 && !slices.Contains([]string{"axis", "shape", "vector_axis"}, name) {
+				if op.Kind == "const" {
+					name = op.Outputs[0].Name
+				}
 				parts = append(parts, newPart(name, literal))
 			}
 		}
@@ -126,14 +128,17 @@ func (l *weightLister) arguments(op *mil.Op) {
 	}
 	for name, literal := range op.Literals() {
 		if isWeightLiteral(literal) {
-			l.add(op, mil.Var{Name: owner + "." + name, Type: literal.Type}, literal, []Part{newPart(name, literal)})
+			l.add(op, mil.Var{Name: owner + "." + name, Type: literal.Type}, Weight{Parts: []Part{newPart(name, literal)}, literal: literal})
 		}
 	}
 }
 
-func (l *weightLister) add(op *mil.Op, v mil.Var, literal *mil.Literal, parts []Part) {
-	w := Weight{Function: l.function, Name: v.Name, Line: op.Pos.Line, DType: v.Type.DType, Shape: v.Type.Shape, Op: op.Kind, Parts: parts, Literal: literal}
-	for _, part := range parts {
+// add completes w as the variable v of op.
+func (l *weightLister) add(op *mil.Op, v mil.Var, w Weight) {
+	w.fn, w.Function = l.fn, l.fn.Name
+	w.op, w.Op, w.Line = op, op.Kind, op.Pos.Line
+	w.Name, w.DType, w.Shape = v.Name, v.Type.DType, v.Type.Shape
+	for _, part := range w.Parts {
 		w.StoredBytes += part.SizeBytes
 	}
 	l.weights = append(l.weights, w)
@@ -146,4 +151,23 @@ func newPart(name string, l *mil.Literal) Part {
 		part.File, part.Offset = &l.Blob.Path, &l.Blob.Offset
 	}
 	return part
+}
+
+// StoredBytes adds up the parts of the weights. A record that several of them share counts once.
+func StoredBytes(weights []Weight) int {
+	total := 0
+	seen := map[mil.BlobRef]bool{}
+	for _, w := range weights {
+		for _, part := range w.Parts {
+			if part.File != nil {
+				record := mil.BlobRef{Path: *part.File, Offset: *part.Offset}
+				if seen[record] {
+					continue
+				}
+				seen[record] = true
+			}
+			total += part.SizeBytes
+		}
+	}
+	return total
 }

@@ -2,29 +2,14 @@ package mil_test
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/anetool/anetool/internal/corpus"
 	"github.com/anetool/anetool/pkg/mil"
 )
-
-var ignorePlaces = cmp.Options{cmpopts.IgnoreTypes(mil.Pos{}), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(mil.Literal{}, "Written"),
-	cmp.Comparer(func(a, b mil.Type) bool { return a.String() == b.String() }), cmp.Comparer(bytes.Equal)}
-
-func readFile(tb testing.TB, path string) []byte {
-	tb.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return data
-}
 
 func samples(tb testing.TB, pattern string) []string {
 	tb.Helper()
@@ -33,29 +18,6 @@ func samples(tb testing.TB, pattern string) []string {
 		tb.Fatalf("no samples match %s: %v", pattern, err)
 	}
 	return paths
-}
-
-func mustParse(tb testing.TB, text []byte) *mil.Program {
-	tb.Helper()
-	program, err := mil.Parse("model.mil", text)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return program
-}
-
-func sameText(tb testing.TB, got, want []byte) {
-	tb.Helper()
-	gotLines := strings.Split(strings.TrimSuffix(string(got), "\n"), "\n")
-	wantLines := strings.Split(strings.TrimSuffix(string(want), "\n"), "\n")
-	for i := range min(len(gotLines), len(wantLines)) {
-		if gotLines[i] != wantLines[i] {
-			tb.Fatalf("line %d:\n got %.900s\nwant %.900s", i+1, gotLines[i], wantLines[i])
-		}
-	}
-	if len(gotLines) != len(wantLines) {
-		tb.Fatalf("got %d lines, want %d", len(gotLines), len(wantLines))
-	}
 }
 
 func TestEverySampleParsesAndPrintsStably(t *testing.T) {
@@ -103,16 +65,6 @@ func BenchmarkParseCorpus(b *testing.B) {
 	}
 }
 
-func mustOpen(tb testing.TB, path string) *mil.Model {
-	tb.Helper()
-	model, err := mil.Open(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() { model.Close() })
-	return model
-}
-
 func belowBuildInfo(text []byte) []byte { return bytes.SplitN(text, []byte("\n"), 3)[2] }
 
 func TestPackagesPrintAsTheirTwins(t *testing.T) {
@@ -125,10 +77,56 @@ func TestPackagesPrintAsTheirTwins(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			model := mustOpen(t, corpus.Path(t, "mil", "mlpackage", name+".mlpackage"))
-			sameText(t, belowBuildInfo(model.Text()), belowBuildInfo(readFile(t, corpus.Path(t, "mil", twin))))
+			text := model.Text()
+			if name == "dtln_aec_128_part1" {
+				// Its twin is another tool's print, which left out the ranges that the package declares.
+				flexible, err := model.Program.Functions[0].FlexibleShapes()
+				if ranges := flexible["states_in"].Ranges; err != nil || len(ranges) != 4 || ranges[0] != (mil.Range{Min: 1, Max: 2}) {
+					t.Errorf("ranges = %v, %v", ranges, err)
+				}
+				text = regexp.MustCompile(` \[FlexibleShapeInformation.*\] \{`).ReplaceAll(text, []byte(" {"))
+			}
+			sameText(t, belowBuildInfo(text), belowBuildInfo(readFile(t, corpus.Path(t, "mil", twin))))
 			if problems := model.CheckWeights(); problems != nil {
 				t.Errorf("weights: %v", problems)
 			}
 		})
+	}
+}
+
+func TestRealModelsSurviveBeingPackaged(t *testing.T) {
+	for _, path := range append(samples(t, "mlpackage/*.mlpackage"), samples(t, "models/transpose_flexible")...) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			want, err := mustOpen(t, path).Repack()
+			must(t, err)
+			dir := filepath.Join(t.TempDir(), "copy.mlpackage")
+			must(t, want.SavePackage(dir))
+			sameText(t, mustOpen(t, dir).Text(), want.Text())
+		})
+	}
+}
+
+// The writer must lay out the records and the data exactly as coremltools did.
+func TestRepackingApplesWeightsChangesNothing(t *testing.T) {
+	for _, name := range []string{"silero_v6", "silero_v6_mixed"} {
+		model := mustOpen(t, corpus.Path(t, "mil", "models", name))
+		packed, err := model.Repack()
+		must(t, err)
+		sameText(t, packed.Text(), model.Text())
+		got, err := packed.WeightFile(usualPath)
+		must(t, err)
+		if want, _ := model.WeightFile(usualPath); !bytes.Equal(got, want) {
+			t.Errorf("%s: the weight file differs", name)
+		}
+	}
+}
+
+func TestFlexibleShapesFromAPackagePrintAsCoremlcPrintsThem(t *testing.T) {
+	for _, name := range []string{"FluidInference+FluidAudio/TransposeEncoder.mil", "rebeckerspecialties+mlmodelc-export/flexible-multifunction.mil",
+		"rebeckerspecialties+mlmodelc-export/stateful-fp32-pair.mil", "Desert-Ant-Labs+desert-ant-core/clips-multifunction.mil"} {
+		model := mustOpen(t, corpus.Path(t, "mil", "corpus", name))
+		dir := filepath.Join(t.TempDir(), "copy.mlpackage")
+		must(t, model.SavePackage(dir))
+		sameText(t, mustOpen(t, dir).Text(), model.Text())
 	}
 }

@@ -2,9 +2,11 @@ package mil
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/anetool/anetool/internal/atomicfile"
@@ -73,9 +75,17 @@ func (m *Model) Repack() (*Model, error) {
 
 // packWeights lays out one weight file, and returns it with a copy of the program that refers to it.
 func (m *Model) packWeights() (*Program, *blob.Writer, error) {
+	var uses []*Literal
+	for _, l := range m.Program.blobs() {
+		uses = append(uses, l)
+	}
+	// In the order stored, so that a file which conforms already comes out the same.
+	slices.SortStableFunc(uses, func(a, b *Literal) int {
+		return cmp.Or(cmp.Compare(a.Blob.Path, b.Blob.Path), cmp.Compare(a.Blob.Offset, b.Blob.Offset))
+	})
 	var weights blob.Writer
 	offsets := map[BlobRef]uint64{}
-	for _, l := range m.Program.blobs() {
+	for _, l := range uses {
 		t, err := m.Tensor(l)
 		if err != nil {
 			return nil, nil, err

@@ -27,6 +27,7 @@ an .mlpackage, or - for standard input.`,
 
 		newFmt(env),
 		newGraph(env),
+		newWeights(env),
 
 		// bisect
 

@@ -1,0 +1,86 @@
+package milcmd
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/atomicfile"
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/milview"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+type weightsOptions struct {
+	env              *cmdutil.Env
+	function, output string
+}
+
+func newWeights(env *cmdutil.Env) *cobra.Command {
+	o := weightsOptions{env: env}
+	cmd := &cobra.Command{
+		Use:   "weights MODEL",
+		Short: "List a model's weights, or export them to .npz",
+		Long: `List each weight with its type, how it is compressed and the bytes that it takes.
+The list needs no weight files, and warns of any fault in them.
+
+With --output, write the weights to a NumPy archive. Quantised, palettised and
+sparse weights are expanded to the values that the model computes with.`,
+		Example: `  anetool mil weights Model.mlmodelc
+  anetool mil weights Model.mlpackage -o weights.npz
+  anetool mil weights Model.mlmodelc --jq '.weights | max_by(.stored_bytes).name'`,
+		Args: cobra.ExactArgs(1),
+		RunE: env.Run(o.run),
+	}
+	cmd.Flags().StringVar(&o.function, "function", "", "take only the weights of the function `NAME`")
+	cmd.Flags().StringVarP(&o.output, "output", "o", "", "write the expanded weights to `FILE.npz`")
+	return cmd
+}
+
+func (o *weightsOptions) run(ctx context.Context, args []string) (render.View, error) {
+	model, err := o.env.OpenModel(args[0])
+	if err != nil {
+		return nil, err
+	}
+	defer model.Close()
+	functions, err := chosenFunctions(model, o.function)
+	if err != nil {
+		return nil, err
+	}
+	view := &weightsView{showFunctions: len(functions) > 1}
+	for _, fn := range functions {
+		view.Weights = append(view.Weights, milview.Weights(fn)...)
+	}
+	view.StoredBytes = milview.StoredBytes(view.Weights)
+	for _, problem := range model.CheckWeights() {
+		view.Problems = append(view.Problems, problem.Error.Error())
+	}
+	if o.output == "" {
+		o.warn(view.Problems)
+		return view, nil
+	}
+	if err := o.export(ctx, model, view.Weights); err != nil {
+		return nil, err
+	}
+	view.Output = &o.output
+	return view, nil
+}
+
+func (o *weightsOptions) warn(problems []string) {
+	if len(problems) > 0 {
+		o.env.Warnf("%s", problems[0])
+	}
+	if len(problems) > 1 {
+		o.env.Warnf("%s in all; 'anetool mil lint' lists them", render.Count(len(problems), "weight problem"))
+	}
+}
+
+func (o *weightsOptions) export(ctx context.Context, model *mil.Model, weights []milview.Weight) error {
+	progress := o.env.StartProgress("exporting")
+	defer progress.Stop()
+	return atomicfile.Write(o.output, func(w io.Writer) error {
+		return milview.Export(ctx, w, model, weights, func(name string) { progress.Set("exporting " + name) })
+	})
+}
