@@ -64,8 +64,8 @@ type decoder struct {
 }
 
 // Parse decodes an .e5 file. Damage that leaves part of it readable is no error:
-// it is listed in Program.Problems. With ErrTruncated, Parse also returns
-// whatever came before the cut.
+// it is listed in Program.Problems. With ErrTruncated, Parse may also return
+// the part that came before the cut.
 func Parse(data []byte) (*Program, error) { return decode(flat.NewReader(data), len(data)) }
 
 func decode(r *flat.Reader, size int) (*Program, error) {
@@ -73,7 +73,9 @@ func decode(r *flat.Reader, size int) (*Program, error) {
 		return nil, fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, size, MaxSize)
 	}
 	root := r.Root("program")
-	if !root.OK() {
+	if !root.OK() && r.EndsBeforeRoot() {
+		return nil, fmt.Errorf("%w: it ends at offset %#x, before its root table is complete", ErrTruncated, size)
+	} else if !root.OK() {
 		return nil, ErrNotFlatBuffer
 	}
 	d := &decoder{Reader: r, operands: map[int64]*Operand{}}

@@ -144,10 +144,9 @@ func TestParseGoesOnAfterAMovedOffset(t *testing.T) {
 
 func TestTruncationAtEveryLength(t *testing.T) {
 	data := e5test.Simple("/m/model.mil", []int64{4}, e5test.ANE).Bytes()
-	rootEnd := fieldAt(t, data, "root").Target.End
 	for n := range len(data) {
 		want := e5.ErrTruncated
-		if n < rootEnd {
+		if n < 4 {
 			want = e5.ErrNotFlatBuffer
 		}
 		if _, err := e5.Parse(data[:n:n]); !errors.Is(err, want) {

@@ -42,16 +42,11 @@ func Decode(path string) (*e5.Program, []byte, error) {
 		err = hint.With(fmt.Errorf("%s is %w", path, err), "'anetool e5 dump --raw' shows it without a schema")
 	case sniff.Bytes(data) == sniff.E5:
 		err = fmt.Errorf("%s ends as an E5 program does, but its root table at the start is damaged", path)
-	case len(data) >= 4 && len(data) < minProgram && filepath.Ext(path) == ".e5" && data[1] == 0:
-		err = fmt.Errorf("%s: %w after %d bytes", path, e5.ErrTruncated, len(data))
 	default:
 		err = sniff.WrongBytes(path, "an E5 program", data)
 	}
 	return p, data, err
 }
-
-// minProgram is where a program's root table ends at the latest.
-const minProgram = 40
 
 // Read describes the program in a file. The result is never nil: with an error,
 // it holds what could be read and the error as a problem. A FlatBuffer that does

@@ -82,6 +82,24 @@ func (r *Reader) Root(name string) Table {
 	return r.rootOf(Span{0, len(r.data)}, 0, name)
 }
 
+// EndsBeforeRoot reports whether the file starts as a FlatBuffer does, but ends
+// before its root table or the vtable that the root shares with a later table.
+func (r *Reader) EndsBeforeRoot() bool {
+	const maxRootOffset, maxRootSize, maxVtableDistance = 64, 32, 1 << 24
+	if len(r.data) < word {
+		return false
+	}
+	root := r.uint(0, word)
+	if root == 0 || root > maxRootOffset || root%word != 0 {
+		return false
+	}
+	if len(r.data) < int(root)+maxRootSize {
+		return true
+	}
+	vtable := int(root) - int(flatbuffers.GetSOffsetT(r.data[root:]))
+	return vtable+maxRootSize > len(r.data) && vtable < maxVtableDistance
+}
+
 // Record returns the root table of the size-prefixed buffer that starts offset
 // bytes into within.
 func (r *Reader) Record(within Span, offset uint64, name string) Table {
