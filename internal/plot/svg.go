@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"html"
 	"strings"
+
+	"github.com/anetool/anetool/internal/render"
 )
 
 // The drawing's size and margins, in CSS pixels.
@@ -35,13 +37,15 @@ func (c Chart) SVG() string {
 		body.lines(c)
 	}
 	return fmt.Sprintf(`<svg viewBox="0 0 %d %d" role="img" aria-label="%s">%s</svg>`,
-		svgWidth, height, html.EscapeString(title), body.String())
+		svgWidth, height, escape(title), body.String())
 }
+
+func escape(text string) string { return html.EscapeString(render.Escape(text)) }
 
 type canvas struct{ strings.Builder }
 
 func (v *canvas) text(x, y float64, anchor, class, text string) {
-	fmt.Fprintf(v, `<text x="%.1f" y="%.1f" text-anchor="%s" class="%s">%s</text>`+"\n", x, y, anchor, class, html.EscapeString(text))
+	fmt.Fprintf(v, `<text x="%.1f" y="%.1f" text-anchor="%s" class="%s">%s</text>`+"\n", x, y, anchor, class, escape(text))
 }
 
 func (v *canvas) rule(x1, y1, x2, y2 float64, class string) {
@@ -88,7 +92,7 @@ func (v *canvas) lines(c Chart) {
 		for _, p := range series.Points {
 			if len(series.Points) <= mostMarkers {
 				fmt.Fprintf(v, `<circle class="dot" cx="%.1f" cy="%.1f" r="3.2"><title>%s: %s at %s</title></circle>`+"\n",
-					x(p.X), y(p.Y), html.EscapeString(series.Name), Number(p.Y), Number(p.X))
+					x(p.X), y(p.Y), escape(series.Name), Number(p.Y), Number(p.X))
 			}
 		}
 		v.WriteString("</g>\n")
@@ -113,7 +117,7 @@ func (v *canvas) bars(c Chart) int {
 			width := max(scale.at(p.Y)*(svgWidth-svgBarLabels-valueRoom), 1)
 			v.text(svgBarLabels-8, top+12, "end", "tick", p.Label)
 			fmt.Fprintf(v, `<rect class="bar" x="%d" y="%.1f" width="%.1f" height="16" rx="2"><title>%s</title></rect>`,
-				svgBarLabels, top, width, html.EscapeString(series.Name))
+				svgBarLabels, top, width, escape(series.Name))
 			v.text(svgBarLabels+width+6, top+12, "start", "tick", Number(p.Y))
 			top += svgBarRow
 		}

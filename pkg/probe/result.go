@@ -107,6 +107,9 @@ type Params struct {
 // String lists the parameters that apply, such as "conv channels=512 depth=8".
 func (p Params) String() string {
 	words := strings.Fields(p.Case + " " + p.Form + " " + p.DType)
+	if p.WeightMB != 0 {
+		words = append(words, "weight_mb="+figure(p.WeightMB))
+	}
 	for _, number := range []struct {
 		name  string
 		value int

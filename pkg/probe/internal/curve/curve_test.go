@@ -87,6 +87,17 @@ func TestDropsTellsASlopeFromACliff(t *testing.T) {
 	})
 }
 
+func TestDropsFindsADipInAShortSweep(t *testing.T) {
+	xs := []float64{0.5, 2, 4.5, 8, 12.5, 18, 24.5, 32, 40.5, 50, 128}
+	wantMostly(t, func(seed int) bool {
+		samples := noisy(seed, xs, 0.04, saturating)
+		samples[7].Y /= 2
+		samples[10].Y /= 4
+		drops := Drops(samples)
+		return len(drops) == 2 && drops[0].Kind == Isolated && drops[0].At == 32 && drops[1].Kind == Undetermined
+	})
+}
+
 func TestDropKinds(t *testing.T) {
 	odd := []float64{3, 5, 7, 9, 11, 13, 15, 17, 19, 21}
 	for name, test := range map[string]struct {

@@ -30,7 +30,9 @@ const (
 	// MinDropSamples is the fewest samples in which Drops looks.
 	MinDropSamples = 5
 
-	minDrop       = 0.2 // in natural logarithms: 18%
+	minDrop       = 0.2  // in natural logarithms: 18%
+	minDip        = 0.25 // higher, since a dip may rest on one sample
+	dipSigmas     = 4.5
 	dropSigmas    = 3.6
 	lastingPoints = 3 // sizes that must stay slow for a fall to be a cliff
 )
@@ -43,7 +45,7 @@ func Drops(samples []Sample) []Drop {
 	if len(samples) < MinDropSamples {
 		return nil
 	}
-	drops, rest := dips(samples, noise(samples))
+	drops, rest := dips(samples)
 	sigma := noise(rest)
 	falls := suddenFalls(rest, sigma)
 	if !slices.ContainsFunc(falls, func(d Drop) bool { return d.Kind != Isolated }) {
@@ -55,12 +57,13 @@ func Drops(samples []Sample) []Drop {
 }
 
 // dips takes out each run of one or two samples that lies far under both its neighbours.
-func dips(samples []Sample, sigma float64) (found []Drop, rest []Sample) {
+func dips(samples []Sample) (found []Drop, rest []Sample) {
 	level := logs(samples)
-	threshold := max(1.25*minDrop, dropSigmas*sigma)
 	width := func(i int) int {
 		for w := 1; w <= 2 && i > 0 && i+w < len(level); w++ {
-			if min(level[i-1], level[i+w])-slices.Max(level[i:i+w]) > threshold {
+			// In a short sweep the dip itself would swell the noise that it is judged by.
+			depth := min(level[i-1], level[i+w]) - slices.Max(level[i:i+w])
+			if depth > minDip && depth > dipSigmas*noise(slices.Concat(samples[:i], samples[i+w:])) {
 				return w
 			}
 		}
