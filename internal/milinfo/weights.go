@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/anetool/anetool/internal/milop"
 	"github.com/anetool/anetool/pkg/mil"
@@ -132,7 +133,7 @@ func (t *tally) summary(m *mil.Model) Weights {
 	for _, problem := range m.CheckWeights() {
 		switch problem.Kind {
 		case mil.WeightsAbsent, mil.WeightsDamaged, mil.WeightsOutside:
-			w.Problems = append(w.Problems, problem.Message)
+			w.Problems = append(w.Problems, strings.TrimSuffix(problem.Message+"; "+problem.Fix, "; "))
 		case mil.RecordInvalid, mil.RecordMismatch:
 			badRecords++
 		case mil.WeightsCase, mil.RecordUnusual: // still readable

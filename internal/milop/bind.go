@@ -142,7 +142,7 @@ func (p *param) fault(c *Call, v *Value) (fault, fix string) {
 	case p.single && !agree(product(v.Shape...), 1):
 		return fmt.Sprintf("has shape %s, want a scalar", v.Shape), ""
 	case p.choices != nil && v.Literal != nil && !slices.Contains(p.choices, v.Text):
-		return fmt.Sprintf("is %q, want %s", v.Text, alternatives(mapSlice(p.choices, strconv.Quote))), ""
+		return fmt.Sprintf("is %.60q, want %s", v.Text, alternatives(mapSlice(p.choices, strconv.Quote))), ""
 	}
 	return "", ""
 }

@@ -33,10 +33,11 @@ type checker struct {
 	graph *Graph
 	node  *Node // the statement being checked
 
-	scope     map[string]*Value
-	hidden    []binding // what definitions replaced in scope, to restore when their block ends
-	allNames  map[string]mil.Pos
-	suggested int
+	scope    map[string]*Value
+	hidden   []binding // what definitions replaced in scope, to restore when their block ends
+	allNames map[string]mil.Pos
+	compared int // names, in search of near ones
+	followed int // elements
 }
 
 func (c *checker) report(kind ProblemKind, pos mil.Pos, fix, format string, args ...any) {
@@ -147,9 +148,23 @@ func (c *checker) infer(n *Node) {
 	first := n.Results[0]
 	if val := n.Arg("val"); val != nil {
 		first.Literal, first.Numbers, first.Text = val.Literal, val.Numbers, val.Text
-	} else {
+	} else if n.Def.fold != nil && c.follows(types[0]) {
 		first.Numbers = n.folded(types[0])
 	}
+}
+
+// maxFollowed bounds the elements followed in one function, which a few
+// statements could otherwise multiply a thousandfold.
+const maxFollowed = 1 << 21
+
+// follows reports whether to work out the elements of one more value.
+func (c *checker) follows(t Type) bool {
+	if !Tracked(t) {
+		return false
+	}
+	count := product(t.Shape...)
+	c.followed += count
+	return count <= fewElements || c.followed <= maxFollowed
 }
 
 // settle holds a result's declared type against the inferred one.

@@ -96,7 +96,7 @@ func inferEinsum(t *typer) []Type {
 	rank := map[string]int{"abcd,adce->abce": 4, "abc,cbd->abd": 3}[canonicalEquation(t.Str("equation"))]
 	switch {
 	case rank == 0:
-		t.fail("equation", `equation is %q, want the form of "nchw,nwhu->nchu" or "chw,whu->chu"`, t.Str("equation"))
+		t.fail("equation", `equation is %.60q, want the form of "nchw,nwhu->nchu" or "chw,whu->chu"`, t.Str("equation"))
 		return nil
 	case len(values) != 2 || len(values[0].Shape) != rank || len(values[1].Shape) != rank:
 		t.fail("values", "values must be two tensors of rank %d", rank)
@@ -111,6 +111,7 @@ func inferEinsum(t *typer) []Type {
 
 // canonicalEquation renames the indices a, b, c... in order of appearance.
 func canonicalEquation(equation string) string {
+	const longerThanAny = 64
 	renamed := map[rune]rune{',': ',', '-': '-', '>': '>', ' ': -1}
 	next := 'a'
 	return strings.Map(func(r rune) rune {
@@ -119,7 +120,7 @@ func canonicalEquation(equation string) string {
 			next++
 		}
 		return renamed[r]
-	}, equation)
+	}, equation[:min(len(equation), longerThanAny)])
 }
 
 func inferAttention(t *typer) []Type {

@@ -10,29 +10,23 @@ import (
 	"github.com/anetool/anetool/pkg/tensor"
 )
 
-// maxEnumerated is Core ML's limit on the shapes of one input
-// (Apple's Core ML Tools guide, "Flexible Input Shapes"; REPORTED).
-const maxEnumerated = 128
-
 // Scenario is one choice of shapes for the flexible inputs of a function.
 type Scenario struct {
-	// Name completes "at ...": "the default shape".
+	// Name completes "at ...", as in "the default shape (x [1, 8])".
 	Name   string
 	Shapes map[string]tensor.Shape
 }
 
-// String gives the name and the shapes.
-func (s Scenario) String() string {
+func newScenario(kind string, shapes map[string]tensor.Shape) Scenario {
 	var inputs []string
-	for name, shape := range s.Shapes {
-		inputs = append(inputs, name+" "+shape.String())
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		if len(inputs) == 3 {
+			inputs = append(inputs, "...")
+			break
+		}
+		inputs = append(inputs, fmt.Sprintf("%.60s %.60s", name, shapes[name]))
 	}
-	slices.Sort(inputs)
-	const shown = 3
-	if len(inputs) > shown {
-		inputs = append(inputs[:shown], "...")
-	}
-	return fmt.Sprintf("%s (%s)", s.Name, strings.Join(inputs, ", "))
+	return Scenario{Name: fmt.Sprintf("%s (%s)", kind, strings.Join(inputs, ", ")), Shapes: shapes}
 }
 
 // DefaultShapes returns the shapes at which Core ML first builds a function.
@@ -47,8 +41,8 @@ func DefaultShapes(flexible map[string]mil.Flexible) map[string]tensor.Shape {
 }
 
 // Scenarios returns the shapes worth checking, without repeats: the default,
-// the lower and upper bounds of ranges, and each enumerated shape.
-func Scenarios(flexible map[string]mil.Flexible) []Scenario {
+// the lower and upper bounds of ranges, and the first maxEnumerated enumerated shapes.
+func Scenarios(flexible map[string]mil.Flexible, maxEnumerated int) []Scenario {
 	var scenarios []Scenario
 	add := func(name string, pick func(mil.Flexible) tensor.Shape) {
 		shapes := DefaultShapes(flexible)
@@ -59,7 +53,7 @@ func Scenarios(flexible map[string]mil.Flexible) []Scenario {
 		}
 		same := func(s Scenario) bool { return maps.EqualFunc(s.Shapes, shapes, tensor.Shape.Equal) }
 		if len(shapes) > 0 && !slices.ContainsFunc(scenarios, same) {
-			scenarios = append(scenarios, Scenario{Name: name, Shapes: shapes})
+			scenarios = append(scenarios, newScenario(name, shapes))
 		}
 	}
 	add("the default shape", func(f mil.Flexible) tensor.Shape { return f.Default })

@@ -11,14 +11,10 @@ import (
 // covers scalars and vectors. A NaN is an element that is not known, so the
 // shape [1, ?] still yields its first size.
 
-// folded returns the elements of the call's first result, or nil.
+// folded returns the elements of the call's first result, which is Tracked, or nil.
 func (c *Call) folded(result Type) []float64 {
-	count, ok := result.Shape.Count()
-	if c.Def.fold == nil || !ok || !Tracked(result) {
-		return nil
-	}
 	elements := c.Def.fold(c, result)
-	if len(elements) != count {
+	if len(elements) != product(result.Shape...) {
 		return nil
 	}
 	return roundTo(result.DType, elements)

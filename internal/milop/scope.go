@@ -10,9 +10,6 @@ import (
 	"github.com/anetool/anetool/pkg/tensor"
 )
 
-// maxSuggestions bounds the searches for a near name, each of which reads every name.
-const maxSuggestions = 20
-
 type binding struct {
 	name  string
 	value *Value
@@ -66,16 +63,20 @@ func (c *checker) fixForUndefined(o mil.Operand) string {
 	if pos, ok := c.allNames[o.Name]; ok {
 		return fmt.Sprintf("line %d defines it, but a name can be used only after its statement and inside its block", pos.Line)
 	}
-	inScope := func() []string { return slices.Sorted(maps.Keys(c.scope)) }
+	inScope := func() []string { return slices.Collect(maps.Keys(c.scope)) }
 	return c.didYouMean(o.Name, inScope, "define it before this use, or make it an input")
 }
 
 // didYouMean offers the nearest candidate, or else the other advice.
 func (c *checker) didYouMean(name string, candidates func() []string, otherwise string) string {
-	if c.suggested++; c.suggested <= maxSuggestions {
-		if near := suggest.Near(name, candidates()); len(near) > 0 {
-			return fmt.Sprintf("did you mean %s?", alternatives(near))
-		}
+	// Each search reads every name, so a function gets only as many as keep the time linear.
+	if c.compared > 10_000+4*len(c.graph.Function.Ops) {
+		return otherwise
+	}
+	names := candidates()
+	c.compared += len(names)
+	if near := suggest.Near(name, names); len(near) > 0 {
+		return fmt.Sprintf("did you mean %s?", alternatives(near))
 	}
 	return otherwise
 }
@@ -85,7 +86,7 @@ func (c *checker) literal(l *mil.Literal) *Value {
 	v.Declared = v.Shape
 	c.limitShape(v)
 	v.Text, _ = l.Text()
-	if !Tracked(v.Type) {
+	if !c.follows(v.Type) {
 		return v
 	}
 	content := l.Inline()

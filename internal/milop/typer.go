@@ -189,7 +189,7 @@ func (t *typer) broadcast(param string, a, b tensor.Shape) tensor.Shape {
 func (t *typer) dtypeNamed(name string, allowed typeSet) tensor.DType {
 	dtype, _ := tensor.ParseDType(t.Str(name))
 	if !allowed.has(dtype) {
-		t.fail(name, "%s is %q, want %s in %s", name, t.Str(name), allowed, t.Opset)
+		t.fail(name, "%s is %.60q, want %s in %s", name, t.Str(name), allowed, t.Opset)
 	}
 	return dtype
 }

@@ -71,11 +71,13 @@ type Value struct {
 	Text string
 }
 
-// MaxKnown is the most integers or booleans that the checker follows in one value.
-const MaxKnown = 1024
-
-// maxKnownFloats admits coefficients and shapes cast to floats, but no weights.
-const maxKnownFloats = 8
+// The most elements that the checker follows in one value.
+const (
+	// MaxKnown is for the types of sizes and flags: bool and integers of 16 bits or more.
+	MaxKnown = 1024
+	// fewElements is for the types of weights. It admits coefficients, and shapes cast to such a type.
+	fewElements = 8
+)
 
 // Tracked reports whether values of a type are small enough to decide a shape,
 // so that the checker follows their elements.
@@ -84,7 +86,7 @@ func Tracked(t Type) bool {
 	if !ok || t.Kind != mil.KindTensor || t.DType.Bits() == 0 {
 		return false
 	}
-	return count <= maxKnownFloats || count <= MaxKnown && !t.DType.IsFloat()
+	return count <= fewElements || count <= MaxKnown && (t.DType == tensor.Bool || t.DType.IsInt() && t.DType.Bits() >= 16)
 }
 
 // Constant returns a value whose elements are known.

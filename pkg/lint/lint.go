@@ -64,8 +64,19 @@ func (p *pass) checkFunction(fn *mil.Function) {
 			p.faulty[problem.Node.Op] = true
 		}
 	}
-	for _, scenario := range milop.Scenarios(p.flexible) {
+	for _, scenario := range milop.Scenarios(p.flexible, p.affordableShapes()) {
 		p.graph, p.scenario = milop.Check(fn, milop.Options{Model: p.model, Shapes: scenario.Shapes}), &scenario
 		p.apply(eachShape)
 	}
+}
+
+// affordableShapes is how many enumerated shapes to try: all that Core ML
+// allows, unless the function is so large that this would take many seconds.
+func (p *pass) affordableShapes() int {
+	const coreMLLimit, mostChecks = 128, 2_000_000
+	size := 1 + len(p.graph.Params) + len(p.flexible)
+	for n := range p.graph.AllNodes() {
+		size += 1 + len(n.Inputs)/8 + len(n.Results)/8
+	}
+	return min(coreMLLimit, mostChecks/size)
 }

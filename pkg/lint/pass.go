@@ -69,7 +69,7 @@ func (p *pass) add(f Finding) {
 			if p.reported[at] {
 				return
 			}
-			f.Message += ", at " + p.scenario.String()
+			f.Message += ", at " + p.scenario.Name
 		}
 		p.reported[at] = true
 	}
@@ -107,7 +107,12 @@ func (p *pass) tensors() iter.Seq[*milop.Value] {
 
 // inherited reports whether v only carries on a fault that an input of its op has too.
 func inherited(v *milop.Value, has func(*milop.Value) bool) bool {
-	return v.Node != nil && slices.ContainsFunc(v.Node.Inputs, func(in *milop.Value) bool { return !in.Const && has(in) })
+	if v.Node == nil {
+		return false
+	}
+	const mostInputs = 64 // a loop can have as many results as inputs
+	inputs := v.Node.Inputs[:min(len(v.Node.Inputs), mostInputs)]
+	return slices.ContainsFunc(inputs, func(in *milop.Value) bool { return !in.Const && has(in) })
 }
 
 // ports yields the function's inputs and outputs, each with the word for it.

@@ -106,7 +106,7 @@ func checkAxes(p *pass) {
 			if size <= axis.limit(p.limits) {
 				continue
 			}
-			if long[v] = size; !inherited(v, func(in *milop.Value) bool { return long[in] == size }) {
+			if long[v] = max(long[v], size); !inherited(v, func(in *milop.Value) bool { return long[in] >= size }) {
 				p.report(v.Pos, "%s: %s %d (axis %d of %s) exceeds %s", v.Name, axis.name, size, i, v.Shape, p.limitOf(axis.limit))
 			}
 		}

@@ -32,7 +32,7 @@ func shapeRules() []Rule {
 			Source: "FluidInference/FluidAudio pull 744", Grade: chip.Reported, scope: eachShape, run: checkEmptySlices,
 		},
 		{
-			Name: "static-shape", Doc: "An input is flexible, or a result's shape depends on data. The ANE compiles fixed shapes only; Core ML compiles each enumerated shape apart.",
+			Name: "static-shape", Doc: "An input is flexible, or a result's shape depends on data. The ANE compiles fixed shapes only; enumerated shapes are only a warning, since Core ML can put those on the ANE.",
 			Fix: "export one function for each shape, or use enumerated shapes through Core ML", Severity: Warning, ChipSeverity: Error,
 			Source: bridgeRules + "; " + guidePitfalls, Grade: chip.Verified, run: checkStaticShapes,
 		},
@@ -90,7 +90,11 @@ func checkStaticShapes(p *pass) {
 	for _, v := range p.graph.Params {
 		if isFlexible(v) {
 			fixedInputs = false
-			p.report(v.Pos, "input %s has the flexible shape %s; %s needs fixed shapes", v.Name, v.Declared, p.engine())
+			f := Finding{Pos: v.Pos, Message: fmt.Sprintf("input %s has the flexible shape %s; %s needs fixed shapes", v.Name, v.Declared, p.engine())}
+			if p.flexible[v.Name].Enumerated != nil {
+				f.Severity, f.Fix = Warning, "none if Core ML loads the model; without Core ML, export one function for each shape"
+			}
+			p.add(f)
 		}
 	}
 	for v := range p.tensors() {
