@@ -65,7 +65,7 @@ func (d *Dump) Select(f Filter) (*Dump, error) {
 		}
 	}
 	if c.selector != nil {
-		picked.Known.Ivars, picked.Known.Properties = false, false
+		picked.Known.Ivars, picked.Known.Properties, picked.Known.Protocols = false, false, false
 	}
 	return &picked, nil
 }
@@ -78,6 +78,6 @@ func (c compiledFilter) narrow(m *Members) bool {
 	other := func(method Method) bool { return !c.selector.MatchString(method.Selector) }
 	m.InstanceMethods = slices.DeleteFunc(slices.Clone(m.InstanceMethods), other)
 	m.ClassMethods = slices.DeleteFunc(slices.Clone(m.ClassMethods), other)
-	m.Properties = nil
+	m.Properties, m.Protocols = nil, nil
 	return len(m.InstanceMethods)+len(m.ClassMethods) > 0
 }

@@ -168,7 +168,7 @@ func imageAdvice(paths []string, name string) string {
 		names[i] = path.Base(library)
 	}
 	slices.Sort(names)
-	return "pick one with --image: " + suggest.Choice(path.Base(name), slices.Compact(names))
+	return suggest.Choice(path.Base(name), slices.Compact(names)) + " (with --image)"
 }
 
 // checkOnlyImage refuses an image name that is not that of a file's one library.

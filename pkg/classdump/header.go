@@ -161,8 +161,8 @@ const unknownClass = "UnknownClass"
 func (h *headers) class(class Class) *unit {
 	u := &unit{stem: identifier(class.Name), superclass: valueOr(class.Superclass, unknownClass), protocols: class.Protocols}
 	var b bytes.Buffer
-	if class.Purpose != nil {
-		b.WriteString("// " + u.stem + ": " + purpose(class.Name) + ".\n")
+	if text := purpose(class.Name); text != "" {
+		b.WriteString("// " + u.stem + ": " + text + ".\n")
 	}
 	if u.superclass == "" {
 		b.WriteString("__attribute__((objc_root_class))\n@interface " + u.stem)
@@ -179,7 +179,7 @@ func (h *headers) class(class Class) *unit {
 		}
 		b.WriteString("}")
 	}
-	u.text = h.finish(&b, class.Members)
+	u.text = h.finish(&b, class.Members, false)
 	return u
 }
 
@@ -189,7 +189,7 @@ func (h *headers) category(category Category) *unit {
 	u.stem = class + "+" + name
 	b := bytes.NewBufferString("@interface " + class + " (" + name + ")")
 	h.writeAdopted(b, category.Protocols)
-	u.text = h.finish(b, category.Members)
+	u.text = h.finish(b, category.Members, false)
 	return u
 }
 
@@ -198,7 +198,7 @@ func (h *headers) protocol(protocol Protocol) *unit {
 	u := &unit{stem: name + "-Protocol", protocols: protocol.Protocols}
 	b := bytes.NewBufferString("@protocol " + name)
 	h.writeAdopted(b, protocol.Protocols)
-	if u.text = h.finish(b, protocol.Members); inFoundation(name) {
+	if u.text = h.finish(b, protocol.Members, true); inFoundation(name) {
 		u.text = []byte(unlessFoundation + string(u.text) + "#endif\n")
 	}
 	return u
@@ -209,73 +209,4 @@ func (h *headers) writeAdopted(b *bytes.Buffer, protocols []string) {
 		h.types.note(&typeenc.Type{Kind: typeenc.Object, Protocols: protocols})
 		b.WriteString(" " + h.types.printer.Protocols(protocols))
 	}
-}
-
-// finish writes the members after the opening line in b, and ends the declaration.
-func (h *headers) finish(b *bytes.Buffer, m Members) []byte {
-	b.WriteByte('\n')
-	if m.Partial {
-		b.WriteString("// Some members could not be read.\n")
-	}
-	h.writeMembers(b, m, false)
-	var optional bytes.Buffer
-	if h.writeMembers(&optional, m, true); optional.Len() > 0 {
-		b.WriteString("@optional\n")
-		b.Write(optional.Bytes())
-	}
-	b.WriteString("@end\n")
-	return b.Bytes()
-}
-
-func (h *headers) writeMembers(b *bytes.Buffer, m Members, optional bool) {
-	// A class lists a property again for each protocol or extension that declares it.
-	written := map[memberKey]bool{}
-	isFirst := func(kind MemberKind, name string) bool {
-		defer func() { written[memberKey{kind, name}] = true }()
-		return !written[memberKey{kind, name}]
-	}
-	for _, property := range m.Properties {
-		if property.Optional == optional && isFirst(property.kind(), property.Name) {
-			h.writeProperty(b, property)
-		}
-	}
-	for _, method := range m.ClassMethods {
-		if method.Optional == optional && isFirst(ClassMethodMember, method.Selector) {
-			h.writeMethod(b, "+ ", method)
-		}
-	}
-	for _, method := range m.InstanceMethods {
-		if method.Optional == optional && isFirst(InstanceMethodMember, method.Selector) {
-			h.writeMethod(b, "- ", method)
-		}
-	}
-}
-
-func (h *headers) writeProperty(b *bytes.Buffer, property Property) {
-	decoded := property.decode()
-	for i, modifier := range decoded.Modifiers {
-		if key, selector, ok := strings.Cut(modifier, "="); ok {
-			decoded.Modifiers[i] = key + "=" + selectorName(selector)
-		}
-	}
-	if decoded.Type.Kind == typeenc.Unknown { // only an object can be copied, retained or weak
-		decoded.Modifiers = slices.DeleteFunc(decoded.Modifiers, func(modifier string) bool {
-			return modifier == "copy" || modifier == "retain" || modifier == "weak"
-		})
-	}
-	h.types.note(decoded.Type)
-	b.WriteString(declareProperty(h.types.printer, identifier(property.Name), decoded) + ";\n")
-}
-
-func (h *headers) writeMethod(b *bytes.Buffer, sign string, method Method) {
-	signature := h.decoder.signature(method)
-	h.types.note(signature.Result)
-	for _, param := range signature.Params {
-		h.types.note(param)
-	}
-	selector := selectorName(method.Selector)
-	if strings.HasPrefix(method.Selector, ".") { // the compiler's own, such as .cxx_destruct
-		sign, selector = "// "+sign, "."+selector[1:]
-	}
-	b.WriteString(sign + h.types.printer.Method(selector, signature) + ";\n")
 }

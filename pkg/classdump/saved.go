@@ -12,8 +12,14 @@ import (
 	"github.com/anetool/anetool/internal/hint"
 )
 
-// savedVersion is the newest format_version of a saved dump that can be read.
-const savedVersion = 1
+const (
+	// savedVersion is the newest format_version of a saved dump that can be read.
+	savedVersion = 1
+
+	// A few bytes of JSON can stand for a large struct, so size alone does not bound memory.
+	maxSavedObjects = 500_000
+	maxSavedValues  = 4_000_000
+)
 
 // savedLibrary is a dump that was written as JSON.
 type savedLibrary struct{ dump Dump }
@@ -26,6 +32,9 @@ func isSaved(text []byte) bool {
 func openSaved(text []byte, opts Options) (library, error) {
 	const howToSave = "save one with: anetool classes PATH --json > FILE"
 	lenient := jsontext.AllowInvalidUTF8(true)
+	if bytes.Count(text, []byte("{")) > maxSavedObjects || bytes.Count(text, []byte(",")) > maxSavedValues {
+		return nil, fmt.Errorf("the JSON is over the limit of %d objects or %d values", maxSavedObjects, maxSavedValues)
+	}
 
 	// The version comes first: a newer one may have given any other field a new type.
 	var envelope struct {
@@ -46,10 +55,6 @@ func openSaved(text []byte, opts Options) (library, error) {
 	case err != nil || envelope.Classes == nil:
 		return nil, hint.With(errors.New(`JSON, but not a class dump: want an object with a list of "classes"`), howToSave)
 	}
-	if objects := bytes.Count(text, []byte("{")); objects > maxDumpBytes/recordCharge {
-		return nil, fmt.Errorf("the dump is over the limit of %d records", maxDumpBytes/recordCharge)
-	}
-
 	saved := &savedLibrary{}
 	if err := json.Unmarshal(text, &saved.dump, lenient); err != nil {
 		return nil, hint.With(fmt.Errorf("the dump is damaged: %w", err), howToSave)

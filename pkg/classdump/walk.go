@@ -176,7 +176,7 @@ func (w *walker) class(addr uint64) (Class, error) {
 	}
 
 	o := owner{w, class.Name, &class.Members}
-	class.Ivars = o.ivars(record.IvarsVMAddr)
+	class.Ivars = o.ivars(record.IvarsVMAddr, record.Flags.IsRoot())
 	class.InstanceMethods = o.methods("instance method", record.BaseMethodsVMAddr, nil)
 	o.addProperties(record.BasePropertiesVMAddr, false)
 	o.addProtocols(record.BaseProtocolsVMAddr)

@@ -76,16 +76,22 @@ func (o owner) methods(kind string, addr uint64, extendedTypes *uint64) []Method
 	return methods
 }
 
-func (o owner) ivars(addr uint64) []Ivar {
+func (o owner) ivars(addr uint64, ofRootClass bool) []Ivar {
 	list, err := o.image.IvarList(addr)
 	if err != nil {
 		o.lose("ivars", err)
 	}
 	var ivars []Ivar
 	for _, member := range o.entries("ivar", list, o.image.Ivar) {
-		ivars = append(ivars, Ivar{
-			Name: member.Name, Encoding: nonEmpty(member.Type), Offset: new(member.Offset), Size: new(member.Size),
-		})
+		// Swift leaves zeros for a layout that it works out at run time.
+		ivar := Ivar{Name: member.Name, Encoding: nonEmpty(member.Type)}
+		if member.Offset != 0 || ofRootClass && len(ivars) == 0 {
+			ivar.Offset = &member.Offset
+		}
+		if member.Size != 0 {
+			ivar.Size = &member.Size
+		}
+		ivars = append(ivars, ivar)
 	}
 	return ivars
 }

@@ -58,6 +58,9 @@ func (f *file) slideInfo(offset uint64) (*slideInfo, error) {
 	if s.pageSize != 4<<10 && s.pageSize != 16<<10 {
 		return nil, fmt.Errorf("slide info has the bad page size %d", s.pageSize)
 	}
+	if s.starts+2*s.pageCount > f.size || s.extras+2*s.extraCount > f.size {
+		return nil, errors.New("slide info is cut off or damaged: its tables end beyond the file")
+	}
 	return s, nil
 }
 

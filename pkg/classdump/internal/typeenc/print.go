@@ -205,3 +205,6 @@ func (t *Type) Walk(visit func(*Type)) {
 	}
 	visit(t)
 }
+
+// IsObject reports whether t is an object or a block.
+func (t *Type) IsObject() bool { return t.Kind == Object || t.Kind == Block }

@@ -1,0 +1,86 @@
+package classdump_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/anetool/anetool/internal/corpus"
+	"github.com/anetool/anetool/pkg/classdump"
+)
+
+// compile has clang check each of the headers on its own.
+func compile(t *testing.T, files []classdump.HeaderFile, only []classdump.HeaderFile, flags ...string) {
+	t.Helper()
+	clang := corpus.Program(t, "clang-19", "clang")
+	dir := t.TempDir()
+	for _, file := range files {
+		if err := os.WriteFile(filepath.Join(dir, file.Name), file.Text, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	args := append([]string{"-target", "arm64-apple-macos13", "-nostdinc", "-fblocks", "-fsyntax-only", "-x", "objective-c"}, flags...)
+	for _, file := range only {
+		args = append(args, filepath.Join(dir, file.Name))
+	}
+	if output, err := exec.Command(clang, args...).CombinedOutput(); err != nil {
+		t.Errorf("clang: %v\n%.4000s", err, output)
+	}
+}
+
+func allHeaders(dump *classdump.Dump) []classdump.HeaderFile {
+	return append(dump.HeaderFiles(), classdump.HeaderFile{Name: "one file.h", Text: dump.Header()})
+}
+
+func TestHeadersCompile(t *testing.T) {
+	sample := parse(t, fixture(t, "universal.dylib"))
+	child, err := sample.Select(classdump.Filter{Class: "Child"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, dump := range []*classdump.Dump{sample, child, parse(t, fixture(t, "long.dylib")), parse(t, []byte(stubV3))} {
+		files := allHeaders(dump)
+		compile(t, files, files, "-Werror")
+	}
+}
+
+// The size is the one that clang recorded in the binary.
+func TestHeadersKeepTheLayoutOfStructs(t *testing.T) {
+	dump := parse(t, fixture(t, "chained.dylib"))
+	check(t, "recorded size", *class(t, dump, "_ANEClient").Ivars[0].Size, 24)
+	files := []classdump.HeaderFile{{Name: "use.m", Text: append(dump.Header(), `
+		_Static_assert(sizeof(struct Region) == 24, "size");
+		double use(_ANEClient *client, struct Region *region) {
+			return [client spanOf:region->next in:0].x1 + region->extent.height + region->factor.scale + client.ready;
+		}`...)}}
+	compile(t, files, files, "-Werror")
+}
+
+func TestHeadersOfXCTestCoreCompile(t *testing.T) {
+	files := allHeaders(read(t, corpus.Installed(t, "XCTestCore"), classdump.Options{}))
+	compile(t, files, files[len(files)-2:])
+}
+
+func TestHostileNamesStayInTheirPlace(t *testing.T) {
+	dump := parse(t, []byte(`{"source": {"image": "a\n#error image"}, "classes": [
+		{"name": "../../Evil\n#error name", "superclass": "*/\u001b[2J",
+		 "ivars": [{"name": "int", "encoding": "{vector<int, a<b>>=\"x;\n#error\"@\"A\\\"}"}],
+		 "properties": [{"name": "p\n#error", "encoding": "Ti,Gget\n#error"}],
+		 "instance_methods": [{"selector": "a\n#error:", "encoding": "v@:i"}, {"selector": ".cxx\n#error", "encoding": "v@:"}]},
+		{"name": "Twin", "superclass": ""}, {"name": "twin", "superclass": "Twin"}]}`))
+	exercise(t, dump)
+	files := allHeaders(dump)
+	seen := map[string]bool{}
+	for _, file := range files {
+		if seen[strings.ToLower(file.Name)] {
+			t.Errorf("%s would overwrite another header on a Mac", file.Name)
+		}
+		seen[strings.ToLower(file.Name)] = true
+		if strings.Contains(string(file.Text), "\x1b") {
+			t.Errorf("%s holds an escape character", file.Name)
+		}
+	}
+	compile(t, files, files[len(files)-2:])
+}
