@@ -90,7 +90,11 @@ func inferOneHot(t *typer) []Type {
 
 func inferTopK(t *typer) []Type {
 	x := t.atLeast("x", 1)
-	axis, k := t.axis("axis", len(x)), t.least("k", 1)
+	axis := t.axis("axis", len(x))
+	k := x[axis]
+	if t.Opset < IOS17 || t.Int("k") != -1 { // since ios17, -1 takes the whole axis
+		k = t.least("k", 1)
+	}
 	if x[axis] >= 0 && k > x[axis] {
 		t.fail("k", "k is %d, but axis %d of x has size %d", k, axis, x[axis])
 	}

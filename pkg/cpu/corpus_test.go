@@ -9,7 +9,6 @@ import (
 
 	"github.com/anetool/anetool/internal/corpus"
 	"github.com/anetool/anetool/pkg/cpu"
-	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/mil"
 	"github.com/anetool/anetool/pkg/tensor"
 )
@@ -106,25 +105,5 @@ func TestCorpusStateCarriesOver(t *testing.T) {
 		result := run(t, model, cpu.Options{}, inputs)
 		expectClose(t, "y", named(t, result.Outputs, "y"), readArrays(t, step, "out")["y"], 0, 0)
 		inputs = tensors{"state_0": named(t, result.States, "state_0"), "state_1": named(t, result.States, "state_1")}
-	}
-}
-
-// BenchmarkModel times one Run, with the copying of inputs and outputs.
-func BenchmarkModel(b *testing.B) {
-	for _, name := range []string{"basic_pitch", "silero_v6", "whisper_mel"} {
-		b.Run(name, func(b *testing.B) {
-			dir := corpus.Path(b, "mil", "models", name)
-			inputs := readArrays(b, filepath.Join(dir, "case0"), "in")
-			program, err := compile(b, open(b, dir), cpu.Options{}, inputs)
-			if err != nil {
-				b.Fatal(err)
-			}
-			b.ReportAllocs()
-			for b.Loop() {
-				if _, err := program.Run(b.Context(), inputs, device.RunOptions{}); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }

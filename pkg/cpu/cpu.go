@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/milop"
 	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
 	"github.com/anetool/anetool/pkg/device"
@@ -72,7 +73,13 @@ func (d *Device) Compile(ctx context.Context, model *mil.Model, options device.C
 		return nil, err
 	}
 	graph := milop.Check(fn, milop.Options{Model: model, Shapes: shapes})
-	if err := cmp.Or(graph.Err(model.File), checkRunnable(model.File, graph)); err != nil {
+	if err := graph.Err(model.File); err != nil {
+		if len(shapes) > 0 && milop.Check(fn, milop.Options{Model: model}).Err(model.File) == nil {
+			return nil, hint.With(err, "the fault depends on %s: give other shapes", milop.Scenario{Name: "the input shapes", Shapes: shapes})
+		}
+		return nil, err
+	}
+	if err := checkRunnable(model.File, graph); err != nil {
 		return nil, err
 	}
 	c := newCompiler(ctx, model, d.options)

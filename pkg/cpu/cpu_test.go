@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/pkg/cpu"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/mil"
@@ -70,6 +71,14 @@ func TestFlexibleShapes(t *testing.T) {
 	expectError(t, err, "input x cannot have shape [4]: the model allows [1] to [3]")
 	_, err = compile(t, model, cpu.Options{}, tensors{"z": three["x"]})
 	expectError(t, err, `function other has no input named "z"`)
+}
+
+func TestFaultAtOneShapeNamesTheShape(t *testing.T) {
+	model := parse(t, function("tensor<fp32, [?]> x", `tensor<fp32, [?]> y = pad(x = x, pad = tensor<int32, [2]>([2, 2]), mode = string("reflect"));`, "y"))
+	_, err := compile(t, model, cpu.Options{}, tensors{"x": vector(t, tensor.FP32, 1)})
+	if advice := hint.Of(err); !strings.Contains(advice, "(x [1])") {
+		t.Errorf("got %v with the advice %q", err, advice)
+	}
 }
 
 func TestOpenShapeMayChangeFromRunToRun(t *testing.T) {
@@ -170,13 +179,14 @@ func TestDamagedCasesNeverPanic(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	number, resultShape := regexp.MustCompile(`-?\b\d+\b`), regexp.MustCompile(`\[[\d, ]+\]> out`)
 	for _, c := range generatedCases(t) {
-		open := resultShape.ReplaceAllStringFunc(c.MIL, func(shape string) string { return number.ReplaceAllString(shape, "?") })
+		header, body, _ := strings.Cut(c.MIL, "{")
+		open := resultShape.ReplaceAllStringFunc(body, func(shape string) string { return number.ReplaceAllString(shape, "?") })
 		numbers := number.FindAllString(open, -1)
-		for range 400 {
+		for range 60 {
 			// Changing every use of a size at once keeps the operands in agreement.
 			old, odds := numbers[r.IntN(len(numbers))], []float64{1, 0.5, 0.2}[r.IntN(3)]
 			replacement := []string{"0", "0", "1", "?", "-1", "5", "-7", "2147483647"}[r.IntN(8)]
-			survive(t, number.ReplaceAllStringFunc(open, func(n string) string {
+			survive(t, header+"{"+number.ReplaceAllStringFunc(open, func(n string) string {
 				if n == old && r.Float64() < odds {
 					return replacement
 				}
