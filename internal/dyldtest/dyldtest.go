@@ -129,9 +129,18 @@ func padded(text string, size int) []byte {
 	return append([]byte(text), make([]byte, size-len(text))...)
 }
 
-// Write writes the cache's files into dir, and returns the path of the main one.
+// Write is Save, for a test that cannot go on without the files.
 func (c Cache) Write(tb testing.TB, dir string) string {
 	tb.Helper()
+	main, err := c.Save(dir)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return main
+}
+
+// Save writes the cache's files into dir, and returns the path of the main one.
+func (c Cache) Save(dir string) (string, error) {
 	b := newBuilder(c)
 	b.library(Library{Path: "/usr/lib/libobjc.A.dylib", Classes: []Class{{Name: "NSObject"}}})
 	for i := range c.Fillers {
@@ -143,10 +152,10 @@ func (c Cache) Write(tb testing.TB, dir string) string {
 	main := filepath.Join(dir, "dyld_shared_cache_"+c.Arch)
 	for _, f := range b.files() {
 		if err := f.write(main + f.suffix); err != nil {
-			tb.Fatal(err)
+			return "", err
 		}
 	}
-	return main
+	return main, nil
 }
 
 // file is one file of a cache, as pieces at offsets.
