@@ -24,8 +24,8 @@ func TestHWXScripts(t *testing.T) {
 func TestHWXCorpusScripts(t *testing.T) { runCorpusScripts(t, "hwx-corpus", nil) }
 
 // makeHWX is "mkhwx FILE KIND ARCH N". It writes a synthetic program: a
-// convolution to N channels ("dense"), the same damaged or with an odd tensor
-// name, or N tasks ("network", and "stream" for the bare tasks).
+// convolution to N channels ("dense"), variants of that, or
+// N tasks ("network", and "stream" for the bare tasks).
 func makeHWX(ts *testscript.TestScript, _ bool, args []string) {
 	c, err := chip.Lookup(args[2])
 	ts.Check(err)
@@ -37,6 +37,10 @@ func makeHWX(ts *testscript.TestScript, _ bool, args []string) {
 		data = hwxtest.Network(c.Arch, n).Bytes()
 	case "stream":
 		data = hwxtest.Network(c.Arch, n).Stream()
+	case "palettized":
+		program := hwxtest.Dense(c.Arch, 3, n)
+		program.Procedures[0].Tasks[0].Registers = map[uint32]uint32{0x4900: 0x86}
+		data = program.Bytes()
 	case "truncated":
 		data = data[:0x4020]
 	case "future":

@@ -17,7 +17,11 @@ type Diff struct {
 	// WeightBytes counts the bytes of the weight sections that differ, or that
 	// only one program has.
 	WeightBytes int `json:"weights_differing_bytes"`
+	// Truncated says that Tasks stops early, after 262,144 changed registers.
+	Truncated bool `json:"truncated"`
 }
+
+const maxRegisterChanges = 1 << 18
 
 // Empty reports whether nothing differs.
 func (d *Diff) Empty() bool { return len(d.Properties) == 0 && len(d.Tasks) == 0 && d.WeightBytes == 0 }
@@ -150,8 +154,14 @@ func (d *Diff) compareTasks(a, b []Task) {
 	for head+tail < shorter && sameWork(&a[len(a)-1-tail], &b[len(b)-1-tail]) {
 		tail++
 	}
+	changes := 0
+	compare := func(x, y *Task) {
+		if d.Truncated = changes >= maxRegisterChanges; !d.Truncated {
+			changes += d.comparePair(x, y)
+		}
+	}
 	for i := range shorter - tail {
-		d.comparePair(&a[i], &b[i])
+		compare(&a[i], &b[i])
 	}
 	for i := shorter - tail; i < len(a)-tail; i++ {
 		d.Tasks = append(d.Tasks, TaskChange{A: a[i].ref()})
@@ -160,7 +170,7 @@ func (d *Diff) compareTasks(a, b []Task) {
 		d.Tasks = append(d.Tasks, TaskChange{B: b[i].ref()})
 	}
 	for i := tail; i > 0; i-- {
-		d.comparePair(&a[len(a)-i], &b[len(b)-i])
+		compare(&a[len(a)-i], &b[len(b)-i])
 	}
 }
 
@@ -168,7 +178,8 @@ func sameWork(a, b *Task) bool { return a.Op == b.Op && a.Input == b.Input && a.
 
 func (t *Task) ref() *TaskRef { return &TaskRef{t.Index, t.String()} }
 
-func (d *Diff) comparePair(a, b *Task) {
+// comparePair returns the number of registers that differ.
+func (d *Diff) comparePair(a, b *Task) int {
 	order, x := finalState(a)
 	later, y := finalState(b)
 	for _, key := range later {
@@ -186,6 +197,7 @@ func (d *Diff) comparePair(a, b *Task) {
 		slices.SortStableFunc(changes, func(p, q RegisterChange) int { return blockRank(p.Block) - blockRank(q.Block) })
 		d.Tasks = append(d.Tasks, TaskChange{a.ref(), b.ref(), changes})
 	}
+	return len(changes)
 }
 
 func blockRank(block string) int {

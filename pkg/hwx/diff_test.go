@@ -69,3 +69,11 @@ func TestCompareRealignsAfterAnInsertedTask(t *testing.T) {
 		equal(t, "shifted", []any{c.B.Index - c.A.Index, len(c.Registers), c.Registers[0].Name}, []any{1, 1, "ID"})
 	}
 }
+
+func TestCompareStopsWhenTooMuchDiffers(t *testing.T) {
+	const tasks = 2000
+	d := compare(t, hwxtest.Network(chip.H13, tasks), hwxtest.Network(chip.H16, tasks))
+	if !d.Truncated || len(d.Tasks) >= tasks {
+		t.Errorf("truncated %v after %d tasks", d.Truncated, len(d.Tasks))
+	}
+}

@@ -101,7 +101,7 @@ func (l lifter) banks() {
 			l.Weights = new(l.buffer(l.at.weights))
 		}
 		offset := l.Weights.Offset + Hex(l.regs.get(offsetBy(l.at.bankOffset, i)))
-		// One 64-byte line is the default size, and the least that H13 writes.
+		// That an absent size means one 64-byte line, the least that H13 writes, is a GUESS.
 		l.Banks = append(l.Banks, Bank{i, offset, int(l.regs.or(offsetBy(l.at.bankSize, i), bankAlignment))})
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // Limits on what one input may hold.
 const (
-	maxTasks     = 1 << 18
+	maxTasks     = 1 << 17
 	maxCommands  = 1 << 16
 	maxSections  = 1 << 16
 	maxSymbols   = 1 << 20
@@ -33,7 +33,8 @@ type Options struct {
 
 // Parse decodes a whole .hwx file. The result refers to data.
 //
-// It fails only if there is no header, with [ErrNotHWX] or a [Problem].
+// It fails with [ErrNotHWX], or with a [Problem] if the header is cut short or
+// there are more than 131,072 tasks.
 func Parse(data []byte) (*File, error) { return Options{}.Parse(data) }
 
 // Open is [Parse] for the named file, which it maps so that weights are read
@@ -64,6 +65,9 @@ func (o Options) Parse(data []byte) (*File, error) {
 	}
 	if err := decode(); err != nil {
 		return nil, err
+	}
+	if len(d.Tasks) > maxTasks {
+		return nil, Problem{d.Tasks[maxTasks].Offset, fmt.Sprintf("more than the limit of %d tasks", maxTasks)}
 	}
 	d.nameTables()
 	return d.File, nil

@@ -208,6 +208,15 @@ func TestProceduresCannotMultiplyTheWork(t *testing.T) {
 	}
 }
 
+func TestTooManyTasks(t *testing.T) {
+	headerOnly := append([]byte{0, 0, 8, 0}, make([]byte, 28)...)
+	stream := append(hwxtest.Dense(chip.H14, 3, 2).Stream(), make([]byte, 16)...)
+	stream = append(stream[:len(stream)&^15], bytes.Repeat(headerOnly, 1<<17)...)
+	if _, err := (hwx.Options{Stream: true, Arch: chip.H14}).Parse(stream); err == nil || !strings.Contains(err.Error(), "limit of 131072 tasks") {
+		t.Errorf("error %v, want the limit", err)
+	}
+}
+
 func TestOpenAndClose(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "model.hwx")
 	if err := os.WriteFile(path, hwxtest.Dense(chip.H16, 256, 256).Bytes(), 0o644); err != nil {

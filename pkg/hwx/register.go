@@ -31,9 +31,9 @@ type Register struct {
 
 // Field is a named range of bits in a register.
 type Field struct {
-	Name  string     `json:"name"`
-	Value uint32     `json:"value"`
-	Grade chip.Grade `json:"grade"`
+	Name  string
+	Value uint32
+	Grade chip.Grade
 }
 
 // Fields yields the known fields from the lowest bit up. An absent register has none.

@@ -124,9 +124,7 @@ func (d *decoder) addTask(text record, at, words int, p *Procedure) (record, boo
 		d.problem(r.offset, "task %d needs %d bytes, but only %d are left", len(d.Tasks), 4*words, len(r.bytes))
 	case words < least || words > maxTaskWords:
 		d.problem(r.offset, "task %d has %d words, want %d to %d", len(d.Tasks), words, least, maxTaskWords)
-	case len(d.Tasks) == maxTasks:
-		d.problem(r.offset, "more than %d tasks", maxTasks)
-	case d.spend(r.offset, len(r.bytes)):
+	case len(d.Tasks) <= maxTasks && d.spend(r.offset, len(r.bytes)):
 		d.Tasks = append(d.Tasks, d.task(r, p))
 		return r, true
 	}

@@ -51,12 +51,12 @@ type Array struct {
 func (f *File) Weights() ([]Array, []Problem) {
 	e := extractor{decoder: decoder{File: &File{data: f.data}, budget: 4 * len(f.data)}, seen: map[string][]int{}}
 	for i := range f.Tasks {
+		e.addBanks(&f.Tasks[i])
+		e.addTable(&f.Tasks[i])
 		if len(e.arrays) > maxArrays || e.budget < 0 {
 			e.problem(int(f.Tasks[i].Offset), "the tasks name more weights than the file can hold")
 			break
 		}
-		e.addBanks(&f.Tasks[i])
-		e.addTable(&f.Tasks[i])
 	}
 	slices.SortFunc(e.covered, func(a, b record) int { return cmp.Compare(a.offset, b.offset) })
 	e.addUncovered(f.Sections)
@@ -64,6 +64,7 @@ func (f *File) Weights() ([]Array, []Problem) {
 }
 
 type extractor struct {
+	// decoder's budget bounds the bytes extracted, however the banks overlap.
 	decoder
 	arrays  []Array
 	seen    map[string][]int // indices of arrays, by where and how they are stored
@@ -76,6 +77,9 @@ func (e *extractor) add(t *Task, key string, stored []record, build func() []Arr
 	if !ok {
 		for _, r := range stored {
 			e.budget -= len(r.bytes)
+		}
+		if e.budget < 0 {
+			return
 		}
 		e.covered = append(e.covered, stored...)
 		for _, array := range build() {

@@ -97,3 +97,13 @@ func TestBankPastTheEnd(t *testing.T) {
 	_, problems := parse(t, oneTask(chip.H16, task).Bytes()).Weights()
 	equal(t, "problems", problems, []hwx.Problem{{Offset: 0x4010, Message: "task 0: bank 0 has 4294967232 bytes at 0x0, past the end of the weights"}})
 }
+
+func TestOverlappingBanksCannotMultiplyMemory(t *testing.T) {
+	task := hwxtest.Task{Op: hwxtest.Conv, In: [3]int{4096, 1, 1}, Out: [3]int{16, 1, 1}, Weights: make([]uint16, 16*4096), Registers: map[uint32]uint32{}}
+	for bank := range uint32(16) {
+		task.Registers[0x5560+4*bank], task.Registers[0x55a0+4*bank] = 0, 2*16*4096
+	}
+	if arrays, problems := parse(t, oneTask(chip.H16, task).Bytes()).Weights(); len(arrays) != 0 || len(problems) != 1 {
+		t.Errorf("%d arrays, problems %v; want a refusal", len(arrays), problems)
+	}
+}

@@ -44,12 +44,12 @@ status is 0 whether or not anything differs.`,
 			if err != nil {
 				return nil, err
 			}
-			defer a.Close()
+			defer a.release()
 			b, err := second.open(env, args[1])
 			if err != nil {
 				return nil, err
 			}
-			defer b.Close()
+			defer b.release()
 			diff, err := hwx.Compare(a.File, b.File), errors.Join(a.failure(), b.failure())
 			return &diffView{a.heading(), b.heading(), diff.Empty() && err == nil, diff}, err
 		}),

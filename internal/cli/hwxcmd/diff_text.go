@@ -32,6 +32,9 @@ func (v *diffView) Text(t *render.Text) {
 		summary += ", and in " + render.Count(v.WeightBytes, "byte") + " of weights"
 	}
 	t.Line(summary)
+	if v.Truncated {
+		t.Line("too much differs: the remaining pairs of tasks were not compared")
+	}
 }
 
 func writeTaskChange(t *render.Text, change hwx.TaskChange) {

@@ -1,7 +1,9 @@
 package hwxcmd
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,14 +13,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/pkg/chip"
 	"github.com/anetool/anetool/pkg/hwx"
 )
 
+// maxJSONTasks bounds memory: a JSON result is built whole, at up to 200 KB a task.
+const maxJSONTasks = 8192
+
 type disasmView struct {
 	heading
-	Tasks    []listing     `json:"tasks"`
-	Problems []hwx.Problem `json:"problems"`
+	Tasks []listing `json:"tasks"`
+	// Grades holds the grade of each name in Tasks, by "Block.Register" and "Block.Register.Field".
+	Grades   map[string]chip.Grade `json:"grades"`
+	Problems []hwx.Problem         `json:"problems"`
 }
 
 // listing is a task's registers. They are decoded only while they are written,
@@ -28,12 +37,22 @@ type listing struct{ task *hwx.Task }
 type registerView struct {
 	Block   string      `json:"block"`
 	Name    *string     `json:"name"`
-	Grade   *string     `json:"grade"`
 	Address hwx.Hex     `json:"address"`
 	Value   hwx.Hex     `json:"value"`
 	Buffer  string      `json:"buffer,omitzero"`
-	Fields  []hwx.Field `json:"fields"`
+	Fields  fieldValues `json:"fields"`
 	Unnamed hwx.Hex     `json:"unnamed_bits,omitzero"`
+}
+
+// fieldValues is written as an object, from the lowest bit up.
+type fieldValues []hwx.Field
+
+func (fields fieldValues) MarshalJSONTo(enc *jsontext.Encoder) error {
+	err := enc.WriteToken(jsontext.BeginObject)
+	for _, f := range fields {
+		err = cmp.Or(err, enc.WriteToken(jsontext.String(f.Name)), enc.WriteToken(jsontext.Uint(uint64(f.Value))))
+	}
+	return cmp.Or(err, enc.WriteToken(jsontext.EndObject))
 }
 
 func (l listing) MarshalJSONTo(enc *jsontext.Encoder) error {
@@ -53,7 +72,7 @@ func (l listing) MarshalJSONTo(enc *jsontext.Encoder) error {
 			continue
 		}
 		view.Registers = append(view.Registers, registerView{
-			r.Block, known(r.Name), known(string(r.Grade)), r.Address, hwx.Hex(r.Value), r.Buffer,
+			r.Block, known(r.Name), r.Address, hwx.Hex(r.Value), r.Buffer,
 			slices.Collect(r.Fields()), hwx.Hex(r.UnnamedBits()),
 		})
 	}
@@ -71,7 +90,7 @@ func newDisasm(env *cmdutil.Env) *cobra.Command {
 From H14 on a task writes only what differs from the defaults. The registers
 that it leaves alone are listed as absent, which does not mean zero. A name that
 ends in ? is a guess. The others are verified or reported by a public source,
-and --json gives the grade of each.`,
+and --json gives the grade of each under "grades".`,
 		Example: `  anetool hwx disasm model.hwx --task 3-5
   anetool hwx disasm text.bin --stream --arch h16
   anetool hwx disasm model.hwx --jq '.tasks[0].registers[] | select(.block == "NE")'`,
@@ -81,12 +100,19 @@ and --json gives the grade of each.`,
 			if err != nil {
 				return nil, err
 			}
-			defer p.Close()
+			defer p.release()
 			tasks, err := chooseTasks(p.Tasks, only)
 			if err != nil {
 				return nil, err
 			}
 			view := &disasmView{heading: p.heading(), Problems: p.Problems}
+			if env.IsJSON() {
+				if len(tasks) > maxJSONTasks {
+					return nil, hint.With(fmt.Errorf("%d tasks are too many for one JSON result", len(tasks)),
+						"take up to %d at a time, as in --task 0-%d; the text listing has no such limit", maxJSONTasks, maxJSONTasks-1)
+				}
+				view.Grades = grades(tasks)
+			}
 			for i := range tasks {
 				view.Tasks = append(view.Tasks, listing{&tasks[i]})
 			}
@@ -96,6 +122,22 @@ and --json gives the grade of each.`,
 	in.addFlags(cmd)
 	cmd.Flags().StringVar(&only, "task", "", "list only task `N`, or the range N-M, as 'hwx dump' numbers them")
 	return cmd
+}
+
+func grades(tasks []hwx.Task) map[string]chip.Grade {
+	all := map[string]chip.Grade{}
+	for i := range tasks {
+		for r := range tasks[i].Registers() {
+			if !r.Present || r.Name == "" || all[r.Block+"."+r.Name] != "" {
+				continue
+			}
+			all[r.Block+"."+r.Name] = r.Grade
+			for f := range r.Fields() {
+				all[r.Block+"."+r.Name+"."+f.Name] = f.Grade
+			}
+		}
+	}
+	return all
 }
 
 func chooseTasks(tasks []hwx.Task, only string) ([]hwx.Task, error) {

@@ -68,7 +68,7 @@ Where the meaning of a setting is not known, the line says "unknown".`,
 			if err != nil {
 				return nil, err
 			}
-			defer p.Close()
+			defer p.release()
 			view := newDumpView(p)
 			view.showSymbols = symbols
 			return view, p.failure()

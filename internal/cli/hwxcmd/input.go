@@ -49,6 +49,9 @@ type program struct {
 	stream bool
 }
 
+// release closes the program. It was only read, so a failure loses nothing.
+func (p *program) release() { _ = p.Close() }
+
 func (in input) open(env *cmdutil.Env, path string) (*program, error) {
 	options, err := in.options()
 	if err != nil {

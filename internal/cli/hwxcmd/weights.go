@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -56,7 +55,7 @@ tasks comes out as one array for each.`,
 			if err != nil {
 				return nil, err
 			}
-			defer p.Close()
+			defer p.release()
 			if p.stream {
 				return nil, hint.With(fmt.Errorf("%s is a bare task stream, which holds no weights", p.path), "'anetool hwx dump' shows the sizes of its banks")
 			}
@@ -105,36 +104,4 @@ func writeNPZ(ctx context.Context, w io.Writer, arrays []hwx.Array) error {
 		}
 	}
 	return npz.Close()
-}
-
-func (v *weightsView) Text(t *render.Text) {
-	var rows [][]string
-	total := 0
-	for _, a := range v.Arrays {
-		total += a.Size
-		layout := "as stored"
-		if a.Grade != nil {
-			layout = "logical order, " + *a.Grade
-		}
-		if a.Kind == hwx.ArrayTable {
-			layout = "activation table"
-		}
-		if a.Note != nil {
-			layout += ": " + *a.Note
-		}
-		rows = append(rows, []string{a.Name, a.DType.String(), join(a.Shape, "x"), strconv.Itoa(a.Size), layout})
-	}
-	if len(rows) > 0 {
-		t.Table([]string{"ARRAY", "TYPE", "SHAPE", ">BYTES", "LAYOUT"}, rows)
-		t.Blank()
-	}
-	switch summary := render.Count(len(rows), "array") + ", " + render.Bytes(total); {
-	case v.Output != nil:
-		t.Linef("wrote %s, to %s", summary, *v.Output)
-	case len(rows) == 0:
-		t.Line("no weights or activation tables")
-	default:
-		t.Linef("%s; export with -o FILE.npz", summary)
-	}
-	writeProblems(t, v.Problems)
 }
