@@ -49,6 +49,20 @@ func TestCoremlcFilesPrintByteForByte(t *testing.T) {
 	}
 }
 
+// A generator wrote this file with a record count of 1, three records and no padding.
+func TestHandMadeWeightFile(t *testing.T) {
+	file := string(readFile(t, corpus.Path(t, "mil", "blobs", "espresso_qkv_blob_ref.bin")))
+	for offset, unusual := range map[uint64]int{64: 0, 160: 1, 256: 0} {
+		m := modelWith(t, "tensor<fp16, [4, 4]>", file)
+		firstWeight(m).Blob.Offset = offset
+		w, err := m.Tensor(firstWeight(m))
+		must(t, err)
+		if string(w.Data) != file[offset+64:offset+96] || len(m.CheckWeights()) != unusual {
+			t.Errorf("record at %d: data % x, problems %v", offset, w.Data, m.CheckWeights())
+		}
+	}
+}
+
 func BenchmarkParseCorpus(b *testing.B) {
 	var texts [][]byte
 	size := 0

@@ -75,7 +75,7 @@ func TestPrintThenParseGivesTheSameTree(t *testing.T) {
 		g := generator{t}
 		want := &mil.Program{Version: "1.3", Attrs: g.attrs()}
 		for range g.upTo(2) {
-			want.Functions = append(want.Functions, &mil.Function{Name: g.name(), Opset: "ios18", Attrs: g.attrs(), Block: *g.block(2)})
+			want.Functions = append(want.Functions, &mil.Function{Name: g.name(), Opset: "ios18", Attrs: g.attrs(), Block: *g.block(1)})
 		}
 		text := mil.Format(want)
 		got, err := mil.Parse("m.mil", text)

@@ -1,12 +1,15 @@
 package mil
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Limits on what is read. Each is far above any real model, and together they
 // keep the memory that a hostile file can claim under 1 GB.
 const (
-	maxTextBytes = 128 << 20 // of a .mil file or a package's model.mlmodel
-	maxTreeBytes = 384 << 20 // of a syntax tree: about 450,000 typical ops
+	maxTextBytes = 64 << 20  // of a .mil file or a package's model.mlmodel
+	maxTreeBytes = 256 << 20 // of a syntax tree: about 250,000 typical ops
 	maxNesting   = 64        // of blocks, types and brackets together
 	maxRank      = 32
 	maxComments  = 1 << 20
@@ -29,17 +32,26 @@ type pool[T any] struct {
 func (p *pool[T]) mark() int { return len(p.stack) }
 
 func (p *pool[T]) push(spent *budget, item T) {
-	if len(p.stack) == cap(p.stack) {
-		// Growing copies the stack, so for a moment it exists twice.
-		*spent += budget(len(p.stack)*int(unsafe.Sizeof(item))) / 2
-	}
+	p.reserve(spent, 1)
 	p.stack = append(p.stack, item)
+}
+
+// reserve makes room for n more items. It charges for every copy of the stack, as
+// the collector may be slow to free the old ones.
+func (p *pool[T]) reserve(spent *budget, n int) {
+	if len(p.stack)+n > cap(p.stack) {
+		p.stack = slices.Grow(p.stack, len(p.stack)/2+n)
+		*spent += budget(cap(p.stack) * int(unsafe.Sizeof(p.stack[0])))
+	}
 }
 
 // take returns the items pushed since mark, or nil if there are none.
 func (p *pool[T]) take(spent *budget, mark int) []T {
 	items := p.stack[mark:]
 	p.stack = p.stack[:mark]
+	if spent.exceeded() {
+		return nil // the parse is about to be abandoned
+	}
 	return p.clone(spent, items)
 }
 

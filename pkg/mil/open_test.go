@@ -80,7 +80,7 @@ func TestOpenRefusesHugeTextUnread(t *testing.T) {
 	dir := tree(t, map[string]string{"model.mil": relu})
 	must(t, os.Truncate(filepath.Join(dir, "model.mil"), 1<<32))
 	_, err := mil.Open(dir)
-	wantError(t, err, "over the limit of 128 MiB")
+	wantError(t, err, "over the limit of 64 MiB")
 }
 
 func TestSyntaxErrorsComeWithTheModel(t *testing.T) {

@@ -22,6 +22,9 @@ func parse(filename, src string) (*Program, error) {
 	p.next()
 	program := p.program()
 	program.Comments = p.comments
+	if p.spent.exceeded() {
+		p.abandonForSize() // in case the last list took it over
+	}
 	if len(p.errs) == 0 {
 		return program, nil
 	}

@@ -164,6 +164,7 @@ func (p *parser) tensorValue(l *Literal) {
 		l.Type.Shape = p.sizes.clone(&p.spent, got)
 	case fixed && count == n.count && n.rank <= 1:
 		// People leave out the brackets of axes; the order of the elements is still plain.
+		p.spent += budget(2 * count * len(want)) // printing puts them back
 	default:
 		p.fail(l.Pos, fmt.Sprintf("the value has shape %s, want %s", slices.Clone(got), want), "")
 	}
@@ -201,9 +202,8 @@ func (p *parser) element(n *nest) {
 	if n.dtype == tensor.String && p.tok == tokString {
 		p.strings.push(&p.spent, unquote(p.text()))
 	} else if bits, ok := parseElement(n.dtype, p.text()); ok && !p.failed() {
-		before := cap(p.data.stack)
+		p.data.reserve(&p.spent, 8)
 		p.data.stack = appendBits(p.data.stack, n.count, n.dtype.Bits(), bits)
-		p.spent += budget(2 * (cap(p.data.stack) - before))
 		n.decimal = n.decimal || n.dtype.IsFloat() && isDecimal(p.text())
 	} else {
 		p.unexpected("a value of type " + n.dtype.String())

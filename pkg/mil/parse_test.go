@@ -161,6 +161,7 @@ func TestLimits(t *testing.T) {
 		"nesting is over the limit of 32 axes":   program("f(a = int32(" + strings.Repeat("[", many)),
 		"tensor is over the limit of 32 axes":    program("tensor<fp16, [" + strings.Repeat("1, ", many)),
 		"(and 100 more errors)":                  program(strings.Repeat("?;", many)),
+		"limit of 256 MiB once parsed":           program("f(a = (" + strings.Repeat("a,", 40*many)),
 		"past the limit of 1048576":              strings.Repeat("//\n", 1<<20+1),
 	} {
 		_, err := mil.Parse("m.mil", []byte(text))
