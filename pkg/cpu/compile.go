@@ -65,9 +65,13 @@ type scope struct {
 
 type compiler struct {
 	*weights
-	live  map[*milop.Value]*lifetime
-	slots int
+	live   map[*milop.Value]*lifetime
+	slots  int
+	folded int // elements in the results of folded ops
 }
+
+// maxFolded bounds the elements that folding adds to the constants, since none is freed until compiling ends.
+const maxFolded = 1 << 26
 
 func newCompiler(ctx context.Context, model *mil.Model, options Options) *compiler {
 	return &compiler{weights: newWeights(ctx, model, options), live: map[*milop.Value]*lifetime{}}
@@ -80,6 +84,9 @@ func (c *compiler) block(source *milop.Block) (*block, error) {
 	for _, node := range source.Nodes {
 		if isWeight(node) {
 			continue // evaluated when an op first needs it
+		}
+		if ctx := c.folder.ctx; ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
 		next := newStep(node)
 		s.dead = &next.dead
@@ -138,26 +145,24 @@ func (c *compiler) step(s *step) error {
 	return nil
 }
 
-// fold evaluates an op on constants now, unless it is to be observed or would make much more data than it reads.
+// fold evaluates an op on constants now, unless it is to be observed.
 func (c *compiler) fold(s *step) bool {
-	const small = 1 << 12
-	if s.types == nil || s.Def.Family == milop.FamilyRandom || c.folder.options.Observe != nil {
+	if s.types == nil || s.Def.Family == milop.FamilyRandom || c.folder.options.Observe != nil ||
+		slices.ContainsFunc(s.operands, func(o operand) bool { return o.slot >= 0 }) {
 		return false
 	}
-	growth := 0
+	size := 0
 	for _, t := range s.types {
-		growth += array.Count(t.Shape)
-	}
-	for _, o := range s.operands {
-		if o.slot >= 0 {
-			return false
-		}
-		if o.constant.array != nil {
-			growth -= 2 * len(o.constant.array.Words)
+		if s.kernel.Effect != kernel.Reshapes {
+			size += array.Count(t.Shape)
 		}
 	}
+	if c.folded+size > maxFolded {
+		return false
+	}
+	c.folded += size
 	// An op that fails is left to fail if it is ever reached.
-	return growth <= small && c.evaluate(s, c.known) == nil
+	return c.evaluate(s, c.known) == nil
 }
 
 func newStep(node *milop.Node) *step {

@@ -22,24 +22,14 @@ import (
 	"github.com/anetool/anetool/pkg/tensor"
 )
 
-// The limits of one evaluation. Past them, Compile or Run returns an error.
-const (
-	// MaxElements bounds each tensor that an op computes.
-	MaxElements = kernel.MaxElements
-	// MaxIterations bounds the rounds of all while_loop ops together.
-	MaxIterations = 1_000_000
-	// MaxListLength bounds each list.
-	MaxListLength = 1 << 20
-)
-
 // Options adjusts the reference. The zero value rounds each op's result to its declared type.
 type Options struct {
 	// SkipRounding keeps fp16 results in float32 from op to op. Weights and
 	// the function's outputs still have their declared types.
 	SkipRounding bool
 	// Observe, if not nil, is called after each op that gives tensors, in the
-	// order that they run, except for const and constexpr ops. It may keep the
-	// results. What it writes into their Data is what later ops see.
+	// order that they run, in every evaluation, except for const and constexpr ops.
+	// It may keep the results. What it writes into their Data is what later ops see.
 	// With SkipRounding, it gets fp16 results as fp32.
 	Observe func(op *mil.Op, results []tensor.Named)
 }
@@ -75,7 +65,7 @@ func (d *Device) Compile(ctx context.Context, model *mil.Model, options device.C
 	graph := milop.Check(fn, milop.Options{Model: model, Shapes: shapes})
 	if err := graph.Err(model.File); err != nil {
 		if len(shapes) > 0 && milop.Check(fn, milop.Options{Model: model}).Err(model.File) == nil {
-			return nil, hint.With(err, "the fault depends on %s: give other shapes", milop.Scenario{Name: "the input shapes", Shapes: shapes})
+			return nil, hint.With(err, "the fault depends on the input shapes (%s): give others", spell(shapes))
 		}
 		return nil, err
 	}
@@ -85,6 +75,9 @@ func (d *Device) Compile(ctx context.Context, model *mil.Model, options device.C
 	c := newCompiler(ctx, model, d.options)
 	body, err := c.block(&graph.Block)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkMemory(model.File, body, make([]int, c.slots), 0); err != nil {
 		return nil, err
 	}
 	info := describe(graph)
@@ -111,6 +104,14 @@ func inputShapes(fn *mil.Function, asked map[string]tensor.Shape) (map[string]te
 	return shapes, nil
 }
 
+func spell(shapes map[string]tensor.Shape) string {
+	var inputs []string
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		inputs = append(inputs, name+" "+shapes[name].String())
+	}
+	return strings.Join(inputs, ", ")
+}
+
 func allowed(f mil.Flexible) string {
 	var choices []string
 	for _, shape := range f.Enumerated {
@@ -124,43 +125,6 @@ func allowed(f mil.Flexible) string {
 		choices = append(choices, fmt.Sprintf("%s to %s", low, high))
 	}
 	return cmp.Or(strings.Join(choices, ", "), f.Default.String())
-}
-
-// checkRunnable finds what is valid MIL but beyond the reference, before any weight is read.
-func checkRunnable(file string, graph *milop.Graph) error {
-	var faults mil.ErrorList
-	refuse := func(pos mil.Pos, format string, args ...any) {
-		faults = append(faults, &mil.Error{File: file, Pos: pos, Message: fmt.Sprintf(format, args...)})
-	}
-	checkSize := func(v *milop.Value) {
-		if err := kernel.CheckSize(v.Shape); err != nil && v.Shape.IsFixed() {
-			refuse(v.Pos, "%s: %v", v.Name, err)
-		}
-	}
-	for _, v := range graph.Params {
-		if v.Kind != mil.KindTensor && v.Kind != mil.KindState || v.DType.Bits() == 0 {
-			refuse(v.Pos, "input %s is %s; the CPU reference takes only tensors of numbers, and states", v.Name, v.Type)
-		}
-		checkSize(v)
-	}
-	for node := range graph.AllNodes() {
-		if node.Call == nil || !Supports(node.Op.Kind) {
-			refuse(node.Op.KindPos, "the CPU reference cannot run %s", node.Op.Kind)
-		} else if !isWeight(node) {
-			for _, v := range node.Results {
-				checkSize(v)
-			}
-		}
-	}
-	for _, v := range graph.Outputs {
-		if t := runtimeType(v); t.Kind != mil.KindTensor || t.DType.Bits() == 0 {
-			refuse(v.Pos, "output %s is %s; the CPU reference returns only tensors of numbers", v.Name, v.Type)
-		}
-	}
-	if faults == nil {
-		return nil
-	}
-	return faults
 }
 
 func describe(graph *milop.Graph) device.Info {

@@ -1,6 +1,7 @@
 package cpu_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"strings"
@@ -34,6 +35,20 @@ func TestCompileRefuses(t *testing.T) {
 		_, err := compile(t, parse(t, function("tensor<fp32, [1, 1, 2]> x", statement, "y")), cpu.Options{}, nil)
 		expectError(t, err, want)
 	}
+}
+
+func TestCompileRefusesTooMuchAtOnce(t *testing.T) {
+	var statements, names []string
+	for i := range 9 {
+		names = append(names, fmt.Sprint("v", i))
+		statements = append(statements, fmt.Sprintf("tensor<fp32, [%d]> v%d = fill(shape = %s);", cpu.MaxElements, i, ints(cpu.MaxElements)))
+	}
+	text := strings.Join(statements, "\n")
+	if _, err := compile(t, parse(t, function("", text, "v8")), cpu.Options{}, nil); err != nil {
+		t.Errorf("with one tensor needed at a time: %v", err)
+	}
+	_, err := compile(t, parse(t, function("", text, strings.Join(names, ", "))), cpu.Options{}, nil)
+	expectError(t, err, "model.mil:10:32: fill: the tensors needed here have 2415919104 elements together")
 }
 
 func TestRunRefuses(t *testing.T) {
