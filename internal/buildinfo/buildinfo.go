@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+
+	"github.com/anetool/anetool/internal/objc"
 )
 
 // Set by scripts/release, through the linker.
@@ -24,25 +26,19 @@ type Info struct {
 
 // Read returns what the linker and the Go toolchain recorded.
 func Read() Info {
-	info := Info{Version: version, GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	info := Info{
+		Version: version, GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+		ANECore: objc.BuiltIn, Simulated: objc.Simulated,
+	}
 	revision := commit
 	if build, ok := debug.ReadBuildInfo(); ok {
-		setting := func(key string) string {
-			for _, s := range build.Settings {
-				if s.Key == key {
-					return s.Value
-				}
-			}
-			return ""
-		}
-		hasCgo := setting("CGO_ENABLED") == "1"
-		info.Simulated = hasCgo && strings.Contains(setting("-tags"), "anesim")
-		info.ANECore = info.Simulated || hasCgo && info.Platform == "darwin/arm64"
 		if info.Version == "" {
 			info.Version = build.Main.Version
 		}
-		if revision == "" {
-			revision = setting("vcs.revision")
+		for _, setting := range build.Settings {
+			if setting.Key == "vcs.revision" && revision == "" {
+				revision = setting.Value
+			}
 		}
 	}
 	if revision == "" {

@@ -13,6 +13,7 @@ import (
 	"github.com/anetool/anetool/internal/cli/hwxcmd"
 	"github.com/anetool/anetool/internal/cli/milcmd"
 	"github.com/anetool/anetool/internal/cli/probecmd"
+	"github.com/anetool/anetool/internal/cli/runcmd"
 )
 
 // NewRoot returns the whole command tree.
@@ -47,13 +48,15 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 
 		hwxcmd.New(env),
 
-		milcmd.New(env),
+		milcmd.New(env, runcmd.NewBisect(env)),
 
 		probecmd.New(env),
 
 		// trace, hw
 
-		// run, compile, doctor
+		runcmd.NewRun(env),
+		runcmd.NewCompile(env),
+		runcmd.NewDoctor(env),
 		explaincmd.New(env),
 
 		newVersion(env),

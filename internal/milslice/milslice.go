@@ -76,8 +76,9 @@ func (g *Graph) Prefix(n int) *mil.Model {
 // Only returns the given steps as a model. What they read from other steps
 // becomes an input if it is an fp16 tensor of fixed shape; otherwise its step
 // comes along, so that the cut is not itself a reason to refuse the program.
-// Its results are the values that none of its ops reads. It returns nil if there are none.
-func (g *Graph) Only(steps []*mil.Op) *mil.Model {
+// Its results are the values that none of its ops reads; with none, the model is nil.
+// It also returns the steps that the model has in the end.
+func (g *Graph) Only(steps []*mil.Op) (*mil.Model, []*mil.Op) {
 	ops := g.gather(steps, func(v mil.Var) bool {
 		return v.Type.DType == tensor.FP16 && len(v.Type.Shape) > 0 && v.Type.Shape.IsFixed()
 	})
@@ -90,13 +91,14 @@ func (g *Graph) Only(steps []*mil.Op) *mil.Model {
 			}
 		}
 	}
+	steps = slices.DeleteFunc(slices.Clone(ops), func(op *mil.Op) bool { return !g.isStep[op] })
 	for i, v := range results {
 		if v.Type.DType == tensor.Bool {
 			cast := g.castToHalf(v)
 			ops, results[i] = append(ops, cast), cast.Outputs[0]
 		}
 	}
-	return g.assemble(ops, results)
+	return g.assemble(ops, results), steps
 }
 
 // gather returns steps and all that they need, in order, stopping at values that canBeInput.

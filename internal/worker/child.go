@@ -31,7 +31,7 @@ var child struct {
 	sync.Mutex
 	replies   *sender
 	temporary []string
-	cleanUps  []func()
+	cleanUps  []func(context.Context)
 }
 
 // ServeIfChild does nothing, unless this process was started as a worker: then
@@ -92,7 +92,7 @@ func serve(ctx context.Context, calls <-chan message, needsLock bool) {
 		tell(reply)
 	}
 	for _, cleanUp := range slices.Backward(child.cleanUps) {
-		cleanUp()
+		cleanUp(ctx)
 	}
 }
 
@@ -116,7 +116,7 @@ func TrackTemporary(path string) {
 }
 
 // AtExit has cleanUp run when the parent is done with the process. Only a job's own goroutine may call it.
-func AtExit(cleanUp func()) { child.cleanUps = append(child.cleanUps, cleanUp) }
+func AtExit(cleanUp func(context.Context)) { child.cleanUps = append(child.cleanUps, cleanUp) }
 
 // Emit sends v to the parent's Options.OnEvent. Any goroutine may call it.
 func Emit(v any) error {

@@ -8,8 +8,8 @@ import (
 	"github.com/anetool/anetool/pkg/mil"
 )
 
-// New returns the "mil" command.
-func New(env *cmdutil.Env) *cobra.Command {
+// New returns the "mil" command. Its subcommand bisect drives a device, so it is made elsewhere.
+func New(env *cmdutil.Env, bisect *cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mil",
 		Short: "Read, check and write MIL programs",
@@ -29,7 +29,7 @@ an .mlpackage, or - for standard input.`,
 		newGraph(env),
 		newWeights(env),
 
-		// bisect
+		bisect,
 
 		newGen(env),
 	)

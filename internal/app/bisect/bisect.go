@@ -1,0 +1,146 @@
+// Package bisect shrinks a function that a device will not compile to a
+// smallest program that it still will not.
+package bisect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/anetool/anetool/internal/app/diagnose"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/milslice"
+	"github.com/anetool/anetool/internal/worker"
+	"github.com/anetool/anetool/internal/worker/remote"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// Pause is how long to wait after a failed compile: a burst of them stalls the compiler service
+// that all programs share (sbryngelson/ane-guide part-5-practice/19-pitfalls-and-limits.md; REPORTED).
+const Pause = 15 * time.Second
+
+// Options adjusts a search.
+type Options struct {
+	Function string
+	// Dir receives the smallest program. Empty picks an unused name in the working folder.
+	Dir string
+	// Pause is the wait between a failed compile and the next.
+	Pause  time.Duration
+	Device remote.Spec
+	Worker worker.Options
+	// OnStep hears what the search is doing.
+	OnStep func(string)
+}
+
+// Result is what a search found.
+type Result struct {
+	Device *string `json:"device"`
+	Path   *string `json:"path"`
+	// Compiles reports whether the whole function does. It is nil if that was not learnt.
+	Compiles *bool `json:"compiles"`
+	// Ops are those of the smallest failing program, constants aside, at their places in the original.
+	Ops      []milslice.Place `json:"ops"`
+	TotalOps int              `json:"total_ops"`
+	// Minimal reports that the search ran to its end: without any one of Ops, the failure goes.
+	Minimal        bool              `json:"minimal"`
+	Refusal        *string           `json:"refusal"`
+	Written        *string           `json:"written"`
+	Attempts       int               `json:"attempts"`
+	FailedAttempts int               `json:"failed_attempts"`
+	Failure        *diagnose.Failure `json:"failure,omitzero"`
+}
+
+// Run searches, and writes the smallest failing program that it reached, even
+// if it is interrupted. The result is never nil.
+func Run(ctx context.Context, model *mil.Model, options Options) (*Result, error) {
+	result := &Result{}
+	function, err := model.Function(options.Function)
+	if err != nil {
+		return result, err
+	}
+	options.Function = function.Name
+	if options.Dir, err = freeFolder(options.Dir); err != nil {
+		return result, err
+	}
+	// Weights that cannot be read would make every program fail, for a reason that is already known.
+	if _, err := remote.Pack(model); err != nil {
+		return result, err
+	}
+	on, err := open(ctx, options, result)
+	if err != nil {
+		result.Failure = diagnose.Describe(err, nil)
+		return result, diagnose.Advise(err, result.Failure, "'anetool mil lint MODEL --chip CHIP' checks a model without an ANE")
+	}
+	s := &search{device: on, options: options, graph: milslice.New(model, function)}
+	err = errors.Join(s.run(ctx, model), on.Close())
+	return result, errors.Join(err, result.take(s, err == nil))
+}
+
+// open pins the native path, since "auto" would fail three times for each failing program.
+func open(ctx context.Context, options Options, result *Result) (*remote.Device, error) {
+	spec := options.Device
+	spec.Uncached = true // leave no trace of the attempts in the daemon's cache
+	on, err := remote.Open(ctx, spec, options.Worker)
+	if err != nil {
+		return nil, err
+	}
+	result.Device = new(on.Name())
+	if spec.CPU {
+		return on, nil
+	}
+	path, err := on.Pin(ctx)
+	if err != nil {
+		return nil, errors.Join(err, on.Close())
+	}
+	result.Path = new(string(path))
+	return on, nil
+}
+
+func (r *Result) take(s *search, finished bool) error {
+	r.TotalOps, r.Attempts, r.FailedAttempts = len(s.graph.Steps), s.compiles, s.failed
+	if s.smallest == nil {
+		if finished {
+			r.Compiles = new(true)
+		}
+		return nil
+	}
+	r.Compiles, r.Minimal, r.Refusal = new(false), finished, new(s.refusal.Error())
+	for _, step := range s.steps {
+		r.Ops = append(r.Ops, s.graph.Place(step))
+	}
+	r.Failure = diagnose.Describe(s.refusal, nil)
+	if err := s.smallest.Save(s.options.Dir); err != nil {
+		return err
+	}
+	r.Written = new(filepath.Join(s.options.Dir, "model.mil"))
+	// Lint the saved copy, so that positions are in a file that the user can open.
+	if saved, err := mil.Open(s.options.Dir); err == nil {
+		defer saved.Close()
+		r.Failure = diagnose.Describe(s.refusal, diagnose.Lint(saved, nil))
+	}
+	return nil
+}
+
+// freeFolder checks before a long search that its outcome will overwrite nothing.
+func freeFolder(dir string) (string, error) {
+	isFree := func(dir string) bool {
+		entries, err := os.ReadDir(dir)
+		return err == nil && len(entries) == 0 || errors.Is(err, os.ErrNotExist)
+	}
+	if dir != "" && !isFree(dir) {
+		return "", hint.With(fmt.Errorf("%s is in use", dir), "give -o a folder that is empty or does not exist")
+	}
+	for n := 1; dir == ""; n++ {
+		name := "bisected"
+		if n > 1 {
+			name = fmt.Sprintf("bisected-%d", n)
+		}
+		if _, err := os.Lstat(name); err != nil {
+			dir = name
+		}
+	}
+	return dir, nil
+}

@@ -1,0 +1,127 @@
+package bisect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/anetool/anetool/internal/milslice"
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// search shrinks one function on one device.
+type search struct {
+	device  device.Device
+	options Options
+	graph   *milslice.Graph
+
+	// smallest is the smallest program seen to fail, steps are its ops other than constants, and refusal is its error.
+	smallest *mil.Model
+	steps    []*mil.Op
+	refusal  error
+
+	compiles, failed int
+	tried            map[string]bool
+	resume           time.Time
+}
+
+// run leaves smallest nil if the function compiles. After an error, smallest is the best so far.
+func (s *search) run(ctx context.Context, model *mil.Model) error {
+	s.steps, s.tried = s.graph.Steps, map[string]bool{}
+	failed, err := s.fails(ctx, model, s.steps)
+	if !failed {
+		return err
+	}
+	return s.shrink(ctx)
+}
+
+func (s *search) shrink(ctx context.Context) error {
+	// The shortest failing prefix ends with an op that the failure needs, and most often needs alone.
+	all := s.steps
+	for good, bad := 0, len(all); bad-good > 1; {
+		cut := (good + bad) / 2
+		failed, err := s.try(ctx, all[:cut])
+		switch {
+		case err != nil:
+			return err
+		case failed:
+			bad = cut
+		default:
+			good = cut
+		}
+	}
+	if _, err := s.try(ctx, s.steps[max(len(s.steps)-1, 0):]); err != nil {
+		return err
+	}
+	if err := s.dropRuns(ctx); err != nil {
+		return err
+	}
+	// Leave behind the weights that it no longer uses, unless their file is what is wrong.
+	if repacked, err := s.smallest.Repack(); err == nil && len(s.smallest.WeightFiles()) > 0 {
+		_, err := s.fails(ctx, repacked, s.steps)
+		return err
+	}
+	return nil
+}
+
+// dropRuns removes ever shorter runs of steps, until no single one can go.
+func (s *search) dropRuns(ctx context.Context) error {
+	for length := len(s.steps) / 2; length > 0; {
+		before := len(s.steps)
+		for start := 0; start < len(s.steps); {
+			failed, err := s.try(ctx, slices.Concat(s.steps[:start], s.steps[min(start+length, len(s.steps)):]))
+			if err != nil {
+				return err
+			}
+			if !failed {
+				start += length
+			}
+		}
+		if length > 1 || len(s.steps) == before {
+			length /= 2
+		}
+	}
+	return nil
+}
+
+// try reports whether the steps make a smaller program that fails.
+func (s *search) try(ctx context.Context, steps []*mil.Op) (bool, error) {
+	model, steps := s.graph.Only(steps)
+	if model == nil || len(steps) >= len(s.steps) {
+		return false, nil
+	}
+	text := string(model.Text())
+	if s.tried[text] {
+		return false, nil
+	}
+	s.tried[text] = true
+	return s.fails(ctx, model, steps)
+}
+
+// fails compiles model, and keeps it as the smallest if that fails.
+func (s *search) fails(ctx context.Context, model *mil.Model, steps []*mil.Op) (bool, error) {
+	if wait := time.Until(s.resume); wait > 0 {
+		s.options.OnStep(fmt.Sprintf("pausing after a failed compile; down to %d of %d ops", len(s.steps), len(s.graph.Steps)))
+		select {
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+	s.compiles++
+	s.options.OnStep(fmt.Sprintf("compile %d: trying %d of %d ops", s.compiles, len(steps), len(s.graph.Steps)))
+	program, err := s.device.Compile(ctx, model, device.CompileOptions{Function: s.options.Function})
+	switch {
+	case err == nil:
+		return false, program.Close()
+	case ctx.Err() != nil, errors.Is(err, device.ErrUnavailable):
+		return false, err
+	}
+	s.failed++
+	s.smallest, s.refusal, s.steps = model, err, steps
+	s.resume = time.Now().Add(s.options.Pause)
+	return true, nil
+}

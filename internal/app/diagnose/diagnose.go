@@ -1,0 +1,103 @@
+// Package diagnose turns the failure of a native call into what a user needs:
+// the phase, the signal, what Apple's code printed, and the known causes.
+package diagnose
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/worker"
+	"github.com/anetool/anetool/pkg/ane"
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/explain"
+	"github.com/anetool/anetool/pkg/lint"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// refused is the cause of a failure that the worker survived.
+const refused worker.Cause = "error"
+
+// Failure describes a native call that went wrong.
+type Failure struct {
+	// Cause is error, crash, timeout or interrupt.
+	Cause  worker.Cause `json:"cause"`
+	Phase  string       `json:"phase"`
+	Signal *string      `json:"signal"`
+	// Output is what the worker process printed during the call.
+	Output  string          `json:"output"`
+	Matches []explain.Match `json:"matches"`
+	// Findings are lint's, if it was the compiler or the loader that failed.
+	Findings []Finding `json:"findings"`
+}
+
+// Finding is a lint finding that may explain a refusal.
+type Finding struct {
+	Rule     string        `json:"rule"`
+	Severity lint.Severity `json:"severity"`
+	File     string        `json:"file"`
+	Line     int           `json:"line,omitzero"`
+	Column   int           `json:"column,omitzero"`
+	Message  string        `json:"message"`
+	Fix      string        `json:"fix"`
+}
+
+// Lint returns the warnings and errors of a function, or of all if function is nil, for this machine's chip.
+func Lint(model *mil.Model, function *mil.Function) []Finding {
+	var findings []Finding
+	options := lint.Options{Function: function}
+	if processor := machine.Describe().Processor; processor != nil {
+		options.Chip, _ = chip.Lookup(*processor) // for an unknown one, lint takes the tightest limits
+	}
+	for _, f := range lint.Check(model, options) {
+		if f.Severity >= lint.Warning {
+			findings = append(findings, Finding{f.Rule.Name, f.Severity, model.File, f.Pos.Line, f.Pos.Column, f.Message, f.Fix})
+		}
+	}
+	return findings
+}
+
+// Describe returns what is known of err, or nil if it did not come from a native call.
+func Describe(err error, findings []Finding) *Failure {
+	var f Failure
+	if lost, ok := errors.AsType[*worker.LostError](err); ok {
+		f = Failure{Cause: lost.Cause, Phase: lost.Phase, Output: lost.Output}
+		if lost.Signal != "" {
+			f.Signal = &lost.Signal
+		}
+	} else if failed, ok := errors.AsType[*worker.JobError](err); ok && !failed.Unavailable {
+		f = Failure{Cause: refused, Phase: failed.Phase, Output: failed.Output}
+	} else {
+		return nil
+	}
+	f.Matches = explain.Text(err.Error() + "\n" + f.Output)
+	if f.Cause != worker.Interrupted && f.Phase != string(ane.PhaseEvaluate) {
+		f.Findings = findings
+	}
+	return &f
+}
+
+// Advise returns err with a hint that joins its own, the best known cause of
+// failure, which may be nil, and last, if that is not empty.
+func Advise(err error, failure *Failure, last string) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	var lines []string
+	if own := hint.Of(err); own != "" {
+		lines = append(lines, own)
+	}
+	if failure != nil && len(failure.Matches) > 0 {
+		best := failure.Matches[0]
+		lines = append(lines, best.Cause+" ("+best.Grade+")", best.Fix)
+		if best.Next != nil {
+			lines = append(lines, "next: "+*best.Next)
+		}
+	}
+	if last != "" {
+		lines = append(lines, last)
+	}
+	return hint.With(err, "%s", strings.Join(lines, "\n"))
+}

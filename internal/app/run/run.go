@@ -1,0 +1,241 @@
+// Package run is the job behind "anetool run": read the inputs, compile,
+// evaluate, time, compare and save.
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/anetool/anetool/internal/app/compare"
+	"github.com/anetool/anetool/internal/app/diagnose"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/worker"
+	"github.com/anetool/anetool/internal/worker/remote"
+	"github.com/anetool/anetool/pkg/cpu"
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+// AutoRepeat asks for as many steady runs as fit in about a second: from 1 to maxAutoRepeat.
+const (
+	AutoRepeat    = -1
+	maxAutoRepeat = 20
+)
+
+// Options says what to run, and how.
+type Options struct {
+	// Model is the model. If it is nil, Name is a precompiled .hwx file.
+	Model    *mil.Model
+	Name     string
+	Function string
+	// Inputs are NAME=FILE, or FILE alone.
+	Inputs []string
+	Shapes map[string]tensor.Shape
+	Seed   uint64
+	// Repeat is the number of timed runs after the first, or AutoRepeat.
+	Repeat int
+
+	Device       remote.Spec
+	Worker       worker.Options
+	SkipRounding bool
+	Compare      bool
+	Attributes   bool
+	// OutputDir, if not empty, receives the outputs.
+	OutputDir string
+}
+
+type job struct {
+	Options
+	result   *Result
+	inputs   *inputSet
+	compile  device.CompileOptions
+	findings []diagnose.Finding
+}
+
+// Run does the job. The result is never nil, and holds what was learnt before any error.
+func Run(ctx context.Context, options Options) (*Result, error) {
+	j := &job{Options: options, result: &Result{Model: options.Name, Seed: options.Seed}}
+	j.compile = device.CompileOptions{Function: options.Function, Shapes: map[string]tensor.Shape{}}
+	if j.Model != nil {
+		if err := j.prepare(); err != nil {
+			return j.result, err
+		}
+	}
+	if j.Device.CPU {
+		return j.result, j.runOn(ctx, cpu.New(cpu.Options{SkipRounding: j.SkipRounding}))
+	}
+	engine, err := remote.Open(ctx, j.Device, j.Worker)
+	if err == nil {
+		err = errors.Join(j.runOn(ctx, engine), engine.Close())
+	}
+	j.result.Failure = diagnose.Describe(err, j.findings)
+	if j.Model != nil && (j.result.Failure != nil || errors.Is(err, device.ErrUnavailable)) {
+		return j.result, diagnose.Advise(err, j.result.Failure, "--device cpu runs the model on the CPU reference")
+	}
+	return j.result, diagnose.Advise(err, j.result.Failure, "")
+}
+
+// prepare does what needs no device, so that a wrong input does not cost a compile.
+func (j *job) prepare() error {
+	function, err := j.Model.Function(j.Function)
+	if err != nil {
+		return err
+	}
+	var ports []device.Port
+	for _, param := range function.Params {
+		t := param.Type.Elem()
+		ports = append(ports, device.Port{Name: param.Name, DType: t.DType, Shape: t.Shape, State: param.Type.Kind == mil.KindState})
+	}
+	if j.inputs, err = readInputs(ports, j.Inputs); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(j.Shapes)) {
+		shape := j.Shapes[name]
+		port, err := j.inputs.port(name)
+		switch given := j.inputs.values[name]; {
+		case err != nil:
+			return fmt.Errorf("--shape: %w", err)
+		case !shape.Matches(port.Shape):
+			return fmt.Errorf("--shape gives input %s the shape %s, and it is declared as %s", name, shape, port.Shape)
+		case given != nil && !given.Shape.Equal(shape):
+			return fmt.Errorf("--shape gives input %s the shape %s, and %s has %s", name, shape, j.inputs.files[name], given.Shape)
+		}
+		j.compile.Shapes[name] = shape
+	}
+	for _, port := range ports {
+		if given := j.inputs.values[port.Name]; given != nil && !port.Shape.IsFixed() {
+			j.compile.Shapes[port.Name] = given.Shape
+		}
+	}
+	if !j.Device.CPU {
+		j.findings = diagnose.Lint(j.Model, function)
+	}
+	return nil
+}
+
+func (j *job) runOn(ctx context.Context, on device.Device) error {
+	j.result.Device = new(on.Name())
+	if on.Name() == device.SimulatedANE {
+		j.result.Notes = append(j.result.Notes, "This build talks to the stand-in: its values and times say nothing about Apple's hardware.")
+	}
+	program, err := j.load(ctx, on)
+	if err != nil {
+		return err
+	}
+	first, err := j.evaluate(ctx, program)
+	if err := errors.Join(err, program.Close()); err != nil {
+		return err
+	}
+	if j.Compare {
+		if err := j.compareWithReference(ctx, on, first); err != nil {
+			return err
+		}
+	}
+	if len(first.Unwritten) > 0 {
+		return hint.With(fmt.Errorf("the device reported success but never wrote output %s", strings.Join(first.Unwritten, ", ")),
+			"try another --path; --device cpu runs the model on the CPU reference")
+	}
+	if j.OutputDir != "" {
+		if err := j.result.save(j.OutputDir, first); err != nil {
+			return err
+		}
+	}
+	return mismatch(j.result.Comparison)
+}
+
+func (j *job) load(ctx context.Context, on device.Device) (device.Program, error) {
+	if engine, isANE := on.(*remote.Device); isANE && j.Model == nil {
+		return engine.LoadHWX(ctx, j.Name, j.Function)
+	}
+	return bounded(ctx, j, "compile", func(ctx context.Context) (device.Program, error) {
+		return on.Compile(ctx, j.Model, j.compile)
+	})
+}
+
+func (j *job) evaluate(ctx context.Context, program device.Program) (first *device.Result, err error) {
+	info := program.Info()
+	j.result.setLoaded(info, j.Attributes)
+	if j.inputs == nil { // an .hwx names its ports only once it is loaded
+		if j.inputs, err = readInputs(info.Inputs, j.Inputs); err != nil {
+			return nil, err
+		}
+	}
+	if j.result.Inputs, err = j.inputs.complete(info.Inputs, j.Seed); err != nil {
+		return nil, err
+	}
+	j.result.Notes = append(j.result.Notes, j.inputs.notes...)
+	run := func(times int) (*device.Result, error) {
+		return bounded(ctx, j, "evaluate", func(ctx context.Context) (*device.Result, error) {
+			return program.Run(ctx, j.inputs.values, device.RunOptions{Repeat: times})
+		})
+	}
+	if first, err = run(1); err != nil {
+		return nil, err
+	}
+	j.result.setOutputs(first)
+
+	repeat := j.Repeat
+	if repeat == AutoRepeat {
+		repeat = min(max(int(time.Second/max(first.Times[0], 1)), 1), maxAutoRepeat)
+	}
+	if repeat > 0 {
+		steady, err := run(repeat)
+		if err != nil {
+			return nil, err
+		}
+		j.result.Timing.setSteady(steady.Times)
+	}
+	return first, nil
+}
+
+// bounded gives a call to the CPU the phase and time-out that the worker gives a call to the ANE.
+func bounded[T any](ctx context.Context, j *job, phase string, call func(context.Context) (T, error)) (T, error) {
+	if !j.Device.CPU {
+		return call(ctx)
+	}
+	j.setPhase(phase)
+	if j.Worker.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, j.Worker.Timeout)
+		defer cancel()
+	}
+	value, err := call(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = hint.With(fmt.Errorf("timed out after %s during %s", j.Worker.Timeout, phase), "raise --timeout, or pass --timeout 0 for no limit")
+	}
+	return value, err
+}
+
+func (j *job) setPhase(phase string) {
+	if j.Worker.OnPhase != nil {
+		j.Worker.OnPhase(phase)
+	}
+}
+
+func (j *job) compareWithReference(ctx context.Context, on device.Device, first *device.Result) error {
+	j.setPhase("compare with the CPU reference")
+	c := &compare.Case{Model: j.Model, Options: j.compile, Inputs: j.inputs.values}
+	report, err := c.Check(ctx, first)
+	j.result.Comparison = report
+	if err != nil || report.Match || len(first.Unwritten) > 0 {
+		return err
+	}
+	return c.Locate(ctx, on, report)
+}
+
+func mismatch(report *compare.Report) error {
+	switch {
+	case report == nil || report.Match:
+		return nil
+	case report.FirstDifference == nil:
+		return errors.New("the outputs differ from the CPU reference by more than the tolerance")
+	}
+	return hint.With(fmt.Errorf("the outputs differ from the CPU reference, first at %s", report.FirstDifference),
+		"'anetool mil lint MODEL' names the numeric traps that are known")
+}

@@ -1,0 +1,110 @@
+package runcmd
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/app/compile"
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/objc"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/device"
+)
+
+type compileView struct{ *compile.Result }
+
+// NewCompile returns the compile command.
+func NewCompile(env *cmdutil.Env) *cobra.Command {
+	var options compile.Options
+	var deviceFlags cmdutil.DeviceFlags
+	cmd := &cobra.Command{
+		Use:   "compile MODEL -o DIR",
+		Short: "Compile a model with Apple's compiler and keep the result",
+		Long: `Compile a model and keep what the compiler makes, without running it: an E5 bundle, or
+an .hwx program for any chip. 'anetool e5 diff' and 'anetool hwx diff' then show what a
+change to the graph does. macOS is reported not to load an .hwx made in this way.
+
+This needs a Mac.`,
+		Example: `  anetool compile model.mil -o out
+  anetool compile model.mil -o m4 --to hwx --target h16
+  anetool compile model.mil -o plain --to hwx --option DisableOptimizations=true`,
+		Args: cobra.ExactArgs(1),
+	}
+	cmd.Flags().StringVarP(&options.Dir, "output", "o", "", "write into `DIR` (required)")
+	cmd.Flags().StringVar(&options.Target, "target", "", "compile for this `CHIP`, such as h16 or m4 (default this machine's)")
+	cmdutil.ChoiceVar(cmd, &options.Format, "to", "what to make", compile.E5, compile.HWX)
+	deviceFlags.AddCompiler(cmd)
+	cmd.RunE = env.Run(func(ctx context.Context, args []string) (view render.View, err error) {
+		if options.Dir == "" {
+			return nil, hint.With(cmdutil.Usagef("compile needs a folder to write to"), "add -o DIR")
+		}
+		if options.Device, err = deviceFlags.Spec(cmd, true); err != nil {
+			return nil, err
+		}
+		if options.Target, err = architecture(options.Target, options.Format); err != nil {
+			return nil, err
+		}
+		model, err := env.OpenModel(args[0])
+		if err != nil {
+			return nil, err
+		}
+		defer model.Close()
+		progress := env.StartProgress("start-up")
+		result, err := compile.Run(ctx, model, options, deviceFlags.Worker(progress))
+		progress.Stop()
+		showFailure(env, result.Failure)
+		return compileView{result}, err
+	})
+	return cmd
+}
+
+// architecture returns the compiler's name for a target. An .hwx needs one, so it defaults to this machine's.
+func architecture(target, format string) (string, error) {
+	target = strings.ToLower(target)
+	switch {
+	case len(target) >= 3 && target[0] == 'h' && strings.Trim(target[1:3], "0123456789") == "":
+		return target, nil // the compiler may know chips and variants that we do not
+	case target != "":
+		found, err := chip.Lookup(target)
+		if err != nil {
+			return "", cmdutil.Usagef("--target: %w", err)
+		}
+		return strings.ToLower(found.Arch.String()), nil
+	case format != compile.HWX || !objc.BuiltIn:
+		return "", nil
+	}
+	if processor := machine.Describe().Processor; processor != nil {
+		if found, err := chip.Lookup(*processor); err == nil {
+			return strings.ToLower(found.Arch.String()), nil
+		}
+	}
+	return "", hint.With(cmdutil.Usagef("--to hwx needs a target, and this machine's chip is not one that anetool knows"), "add --target, such as --target h16")
+}
+
+func (v compileView) Text(t *render.Text) {
+	if v.Path == nil {
+		return
+	}
+	next := "anetool " + v.Format + " dump " + *v.Path
+	compiler := *v.Device
+	if compiler == device.SimulatedANE {
+		compiler += " (the files are synthetic)"
+	}
+	t.Fields(
+		render.Field{Label: "device", Value: compiler},
+		render.Field{Label: "target", Value: orEmpty(v.Target)},
+		render.Field{Label: "compile", Value: render.Milliseconds(*v.CompileMS)},
+		render.Field{Label: "read it with", Value: next},
+	)
+	t.Blank()
+	var rows [][]string
+	for _, file := range v.Files {
+		rows = append(rows, []string{file.Path, render.Bytes(file.SizeBytes)})
+	}
+	t.Table([]string{"FILE", ">SIZE"}, rows)
+}

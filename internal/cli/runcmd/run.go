@@ -1,0 +1,121 @@
+// Package runcmd has the commands that drive a device: run, compile, mil bisect and doctor.
+package runcmd
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/app/run"
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/internal/sniff"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+const maxRepeat = 1_000_000
+
+type runFlags struct {
+	run.Options
+	device cmdutil.DeviceFlags
+	shapes []string
+}
+
+// NewRun returns the run command.
+func NewRun(env *cmdutil.Env) *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run MODEL",
+		Short: "Compile and run a MIL model on the ANE or the CPU reference",
+		Long: `Compile a MIL model and run it, without Core ML. MODEL is a .mil file, a folder with
+model.mil (such as an .mlmodelc), an .mlpackage, "-" for standard input, or one of the
+system's precompiled .hwx files.
+
+Inputs are .npy or .npz files. Those not given get seeded random values, and states
+start as zeros. The result names its device: a failure on the ANE is an error, and
+never a silent run on the CPU.`,
+		Example: `  anetool run examples/conv_relu
+  anetool run model.mil -i x=x.npy -o out
+  anetool run Model.mlmodelc -i inputs.npz --compare
+  anetool run model.mil --device cpu --shape audio=1x16000 --jq .timing.median_ms`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.Inputs, "input", "i", nil, "an input, as `NAME=FILE.npy`, or several as FILE.npz (repeatable)")
+	flags.StringVarP(&f.OutputDir, "output", "o", "", "write each output and state to `DIR`/<name>.npy")
+	flags.StringVar(&f.Function, "function", "", "the function `NAME` (default main, or the only one)")
+	flags.StringArrayVar(&f.shapes, "shape", nil, "the shape of a flexible input, as `NAME=1x3x8x8` (repeatable)")
+	flags.IntVar(&f.Repeat, "repeat", 0, "time `N` runs after the first (default up to 20, for about a second)")
+	flags.Uint64Var(&f.Seed, "seed", 0, "the seed `N` of random inputs")
+	flags.BoolVar(&f.SkipRounding, "no-rounding", false, "on the CPU, do not round each op's result to fp16")
+	flags.BoolVar(&f.Compare, "compare", false, "check the ANE against the CPU reference, and find the first op that differs")
+	flags.BoolVar(&f.Attributes, "attributes", false, "show the framework's raw modelAttributes")
+	f.device.AddAll(cmd)
+	cmd.RunE = env.Run(func(ctx context.Context, args []string) (render.View, error) {
+		f.Name = args[0]
+		if err := f.resolve(cmd); err != nil {
+			return nil, err
+		}
+		return f.run(ctx, env)
+	})
+	return cmd
+}
+
+func (f *runFlags) isHWX() bool { return sniff.Path(f.Name) == sniff.HWX }
+
+// resolve checks the flags against each other, and fills in the options that follow from them.
+func (f *runFlags) resolve(cmd *cobra.Command) (err error) {
+	needsANE := f.Compare || f.Attributes || f.isHWX()
+	if f.Device, err = f.device.Spec(cmd, needsANE); err != nil {
+		return err
+	}
+	switch {
+	case f.Repeat < 0 || f.Repeat > maxRepeat:
+		return cmdutil.Usagef("--repeat %d: want 0 to %d", f.Repeat, maxRepeat)
+	case f.isHWX() && (f.Device.CPU || f.Compare || len(f.shapes) > 0):
+		return cmdutil.Usagef("%s is an hwx program, which only the ANE runs: --device cpu, --compare and --shape need MIL", f.Name)
+	case f.Device.CPU && needsANE:
+		return cmdutil.Usagef("--compare and --attributes are for the ANE, and --device is cpu")
+	case f.SkipRounding && !f.Device.CPU:
+		return cmdutil.Usagef("--no-rounding is for the CPU reference: add --device cpu")
+	}
+	if !cmd.Flags().Changed("repeat") {
+		f.Repeat = run.AutoRepeat
+	}
+	f.Shapes = map[string]tensor.Shape{}
+	for _, argument := range f.shapes {
+		name, text, ok := strings.Cut(argument, "=")
+		if !ok {
+			return cmdutil.Usagef("--shape %q: want NAME=1x3x8x8", argument)
+		}
+		if f.Shapes[name], err = tensor.ParseShape(text); err != nil {
+			return cmdutil.Usagef("--shape %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (f *runFlags) run(ctx context.Context, env *cmdutil.Env) (render.View, error) {
+	if !f.isHWX() {
+		model, err := env.OpenModel(f.Name)
+		if err != nil {
+			return nil, err
+		}
+		defer model.Close()
+		f.Model = model
+	}
+	progress := env.StartProgress("start-up")
+	f.Worker = f.device.Worker(progress)
+	result, err := run.Run(ctx, f.Options)
+	progress.Stop()
+
+	for _, failed := range result.FailedPaths {
+		env.Warnf("the %s path did not work: %s", failed.Path, failed.Error)
+	}
+	for _, note := range result.Notes {
+		env.Notef("%s", note)
+	}
+	showFailure(env, result.Failure)
+	return runView{result}, err
+}

@@ -1,0 +1,148 @@
+package runcmd
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/anetool/anetool/internal/app/compare"
+	"github.com/anetool/anetool/internal/app/run"
+	"github.com/anetool/anetool/internal/render"
+)
+
+type runView struct{ *run.Result }
+
+func (v runView) Text(t *render.Text) {
+	if v.Attributes != nil {
+		writeAttributes(t, v.Attributes)
+	}
+	if v.Timing.FirstMS == nil {
+		return // nothing ran, and the error says why
+	}
+	device := *v.Device
+	if v.Path != nil {
+		device += ", " + *v.Path + " path"
+	}
+	t.Fields(
+		render.Field{Label: "device", Value: device},
+		render.Field{Label: "function", Value: *v.Function},
+		render.Field{Label: "bundle", Value: orEmpty(v.Bundle)},
+	)
+	t.Blank()
+	writeOutputs(t, "OUTPUT", v.Outputs)
+	writeOutputs(t, "STATE", v.States)
+	v.writeTiming(t)
+	if v.Comparison != nil {
+		t.Blank()
+		writeComparison(t, v.Comparison)
+	}
+}
+
+func writeAttributes(t *render.Text, attributes jsontext.Value) {
+	indented := attributes.Clone()
+	t.Fail(indented.Indent(jsontext.WithIndent("  ")))
+	t.Styledf(render.Bold, "modelAttributes")
+	for line := range strings.SplitSeq(string(indented), "\n") {
+		t.Line(line)
+	}
+	t.Blank()
+}
+
+func writeOutputs(t *render.Text, title string, outputs []run.Output) {
+	if len(outputs) == 0 {
+		return
+	}
+	header := []string{title, "DTYPE", "SHAPE", ">MIN", ">MAX", ">MEAN"}
+	hasRemarks := slices.ContainsFunc(outputs, func(o run.Output) bool { return remark(o) != "" })
+	if hasRemarks {
+		header = append(header, "REMARK")
+	}
+	if outputs[0].File != nil {
+		header = append(header, "FILE")
+	}
+	var rows [][]string
+	for _, o := range outputs {
+		row := []string{o.Name, o.DType.String(), o.Shape.String(), number(o.Min), number(o.Max), number(o.Mean)}
+		if hasRemarks {
+			row = append(row, remark(o))
+		}
+		if o.File != nil {
+			row = append(row, *o.File)
+		}
+		rows = append(rows, row)
+	}
+	t.Table(header, rows)
+	t.Blank()
+}
+
+func remark(o run.Output) string {
+	switch {
+	case o.NeverWritten:
+		return "never written"
+	case o.NaNCount+o.InfCount > 0:
+		return fmt.Sprintf("%d NaN, %d infinite", o.NaNCount, o.InfCount)
+	}
+	return ""
+}
+
+func (v runView) writeTiming(t *render.Text) {
+	compile, steady := render.Milliseconds(*v.Timing.CompileMS), ""
+	switch {
+	case v.CacheHit == nil:
+	case *v.CacheHit:
+		compile += " (cache hit)"
+	default:
+		compile += " (not cached before)"
+	}
+	if v.Timing.MedianMS != nil {
+		steady = fmt.Sprintf("%s (median of %d; p95 %s)",
+			render.Milliseconds(*v.Timing.MedianMS), v.Timing.Repeats, render.Milliseconds(*v.Timing.P95MS))
+	}
+	t.Fields(
+		render.Field{Label: "compile", Value: compile},
+		render.Field{Label: "load", Value: render.Milliseconds(*v.Timing.LoadMS)},
+		render.Field{Label: "first run", Value: render.Milliseconds(*v.Timing.FirstMS)},
+		render.Field{Label: "steady", Value: steady},
+	)
+}
+
+func writeComparison(t *render.Text, report *compare.Report) {
+	var rows [][]string
+	for _, o := range report.Outputs {
+		verdict := "matches"
+		if o.NeverWritten {
+			verdict = "never written"
+		} else if !o.Match {
+			verdict = render.Count(o.Outside, "value") + " outside"
+		}
+		rows = append(rows, []string{
+			o.Name, number(o.MaxError), number(o.MeanError), render.Number(o.Tolerance), number(o.Cosine),
+			strconv.Itoa(o.NaNCount) + "/" + strconv.Itoa(o.ReferenceNaNCount),
+			strconv.Itoa(o.InfCount) + "/" + strconv.Itoa(o.ReferenceInfCount), verdict,
+		})
+	}
+	t.Table([]string{"AGAINST CPU", ">MAX ERROR", ">MEAN ERROR", ">TOLERANCE", ">COSINE", ">NAN/CPU", ">INF/CPU", "VERDICT"}, rows)
+	if report.FirstDifference != nil {
+		t.Styledf(render.Red, "first difference: %s", report.FirstDifference)
+	}
+	for _, note := range report.Notes {
+		t.WrappedFields(render.Field{Label: "note:", Value: note})
+	}
+}
+
+func number(v *float64) string {
+	if v == nil {
+		return "-"
+	}
+	return render.Number(*v)
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
+	}
+	return *text
+}

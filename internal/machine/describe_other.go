@@ -1,0 +1,18 @@
+//go:build !darwin
+
+package machine
+
+import (
+	"os"
+	"strings"
+)
+
+func (d *Description) fill() {
+	info, _ := os.ReadFile("/proc/cpuinfo") // without it the processor stays unknown
+	for line := range strings.Lines(string(info)) {
+		if key, value, _ := strings.Cut(line, ":"); strings.TrimSpace(key) == "model name" {
+			d.Processor = new(strings.TrimSpace(value))
+			return
+		}
+	}
+}
