@@ -133,8 +133,13 @@ func (s *Surface) lockCall(function string, readOnly bool) error {
 	return p.Err()
 }
 
-// Close releases the surface. It is a CoreFoundation object, and so takes the release message.
+// Close releases the surface.
 func (s *Surface) Close() {
-	objc.Release(s.Ref)
+	var p objc.Pool
+	p.Begin()
+	defer p.End()
+	if s.Ref != 0 {
+		p.Call("CFRelease", s.Ref)
+	}
 	*s = Surface{}
 }

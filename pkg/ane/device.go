@@ -26,7 +26,7 @@ type Device struct {
 	options Options
 
 	mutex  sync.Mutex
-	passed map[Path]bool // the paths whose self-test has passed
+	tested map[Path]error // the outcome of each self-test that Auto has run
 }
 
 var _ device.Device = (*Device)(nil)
@@ -52,7 +52,7 @@ func Open(options Options) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Device{options: options, passed: map[Path]bool{}}, nil
+	return &Device{options: options, tested: map[Path]error{}}, nil
 }
 
 // Name is device.ANE, or device.SimulatedANE in a build that has the stand-in.
@@ -101,25 +101,34 @@ func (d *Device) Load(ctx context.Context, model *mil.Model, options device.Comp
 		failures, failed = append(failures, err), append(failed, device.FailedPath{Path: string(path), Error: err.Error()})
 	}
 	if errors.Is(failures, ErrSelfTest) {
+		// The cause may pass, so the next call starts again.
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		clear(d.tested)
 		return nil, hint.With(failures, "anetool doctor checks each path; naming one with --path skips its self-test")
 	}
 	return nil, failures
 }
 
 func (d *Device) loadTested(ctx context.Context, path Path, source *source, declared *declaration) (*Program, error) {
-	d.mutex.Lock()
-	var err error
-	if !d.passed[path] {
-		err = d.SelfTest(ctx, path)
-		d.passed[path] = err == nil
-	}
-	d.mutex.Unlock()
-	if err != nil {
+	if err := d.selfTestOnce(ctx, path); err != nil {
 		return nil, err
 	}
 	options := d.options
 	options.Path = path
 	return loadMIL(ctx, options, source, declared)
+}
+
+func (d *Device) selfTestOnce(ctx context.Context, path Path) error {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	err, done := d.tested[path]
+	if !done {
+		if err = d.SelfTest(ctx, path); ctx.Err() == nil {
+			d.tested[path] = err
+		}
+	}
+	return err
 }
 
 // autoOrder puts first the path with the most recorded runs on this macOS: a

@@ -1,6 +1,7 @@
 package ane
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -83,7 +84,7 @@ func (p *Program) newRequest() (*Request, error) {
 }
 
 func (p *Program) evaluationError(err error) error {
-	if err == ErrClosed { //nolint:errorlint // It is never wrapped on the way here.
+	if errors.Is(err, ErrClosed) {
 		return err
 	}
 	return newError(p.options.Path, PhaseEvaluate, err)

@@ -30,6 +30,9 @@ func rows(dtype tensor.DType, shape tensor.Shape, alignment int) Layout {
 	for i, size := range shape {
 		l.Shape[max(i+5-len(shape), 0)] *= size
 	}
+	if len(shape) < 5 { // There is no depth.
+		l.Shape[0], l.Shape[1], l.Shape[2] = l.Shape[1], l.Shape[2], 1
+	}
 	l.Strides[4] = dtype.Bytes(1)
 	l.Strides[3] = (l.RowBytes() + alignment - 1) / alignment * alignment
 	for axis := 2; axis >= 0; axis-- {

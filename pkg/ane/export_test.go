@@ -1,0 +1,3 @@
+package ane
+
+var UseAnyANE = useAnyANE
