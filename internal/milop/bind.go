@@ -12,11 +12,15 @@ import (
 
 // bind resolves a statement's operands and matches them with its op's parameters.
 func (c *checker) bind(n *Node) {
-	def := c.definition(n.Op)
+	opset := c.graph.Opset
+	if own, known := ParseOpset(n.Op.Opset); known {
+		opset = own
+	}
+	def := c.definition(n.Op, opset)
 	problems := len(c.graph.Problems)
 	if def != nil {
 		// An op that is too new is checked as it was first defined.
-		n.Call = &Call{Def: def, Opset: max(c.graph.Opset, def.Since), args: make([][]*Value, len(def.params)), results: len(n.Results)}
+		n.Call = &Call{Def: def, Opset: max(opset, def.Since), args: make([][]*Value, len(def.params)), results: len(n.Results)}
 	}
 	for _, arg := range n.Op.Args {
 		values := slices.DeleteFunc(mapSlice(arg.Values, c.operand), func(v *Value) bool { return v == nil })
@@ -47,14 +51,14 @@ func (c *checker) bind(n *Node) {
 	n.Valid = len(c.graph.Problems) == problems
 }
 
-func (c *checker) definition(op *mil.Op) *Def {
+func (c *checker) definition(op *mil.Op, opset Opset) *Def {
 	def := Lookup(op.Kind)
 	switch {
 	case def == nil:
 		c.report(UnknownOp, op.KindPos, c.didYouMean(op.Kind, Names, "use Core ML's public ops; this one may be private or newer"),
 			"unknown op %s", op.Kind)
-	case def.Since > c.graph.Opset:
-		c.report(TooNew, op.KindPos, fixForOpset(def.Since), "%s needs opset %s, but the function is %s", op.Kind, def.Since, c.graph.Opset)
+	case def.Since > opset:
+		c.report(TooNew, op.KindPos, fixForOpset(def.Since), "%s needs opset %s, but the function is %s", op.Kind, def.Since, opset)
 	}
 	return def
 }
@@ -137,7 +141,7 @@ func (p *param) fault(c *Call, v *Value) (fault, fix string) {
 		return fmt.Sprintf("is %s, want %s in %s", v.DType, types, c.Opset), p.fixForType(v)
 	case peer != nil && p.peerIn.holds(c.Opset) && peer.DType != v.DType && types.has(peer.DType):
 		return fmt.Sprintf("is %s, but %s is %s; they must be the same", v.DType, p.peer, peer.DType), "cast one of them"
-	case p.constant && p.constIn.holds(c.Opset) && !v.Const:
+	case p.constant && p.constIn.holds(c.Opset) && !v.Const && (v.Node == nil || v.Node.Valid):
 		return "must be a constant, but " + v.Name + " is computed at run time", "pass a const"
 	case p.single && !agree(product(v.Shape...), 1):
 		return fmt.Sprintf("has shape %s, want a scalar", v.Shape), ""

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/anetool/anetool/pkg/mil"
 	"github.com/anetool/anetool/pkg/tensor"
@@ -116,9 +117,12 @@ func (c *checker) statement(op *mil.Op) *Node {
 	return n
 }
 
-// isConstant is also true after a problem, which should not be blamed on every later use.
 func (n *Node) isConstant() bool {
-	if n.Call != nil && (n.Def.Family == FamilyRandom || n.Def.blocks > 0) {
+	if !n.Valid {
+		// Its inputs may be incomplete, so only its name can tell.
+		return strings.HasPrefix(n.Op.Kind, "const")
+	}
+	if n.Def.Family == FamilyRandom || n.Def.blocks > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(n.Inputs, func(v *Value) bool { return !v.Const })

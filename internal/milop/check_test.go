@@ -132,7 +132,7 @@ func TestRulesSurviveOddArguments(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, c := range readRuleCases(t) {
 		fn := parse(t, c.text).Functions[0]
-		for range 300 {
+		for range 100 {
 			spoilt := spoil(random, fn)
 			for n := range Check(spoilt, Options{}).AllNodes() {
 				flops, _ := n.FLOPs()

@@ -1,9 +1,6 @@
 package milop
 
-import (
-	"strconv"
-	"strings"
-)
+import "strconv"
 
 // Opset is a generation of operations, numbered as the iOS release that brought it.
 type Opset int
@@ -20,12 +17,17 @@ const (
 // ParseOpset reads a name such as "ios18". For a name that it does not know it
 // returns the newest opset and false.
 func ParseOpset(name string) (Opset, bool) {
-	for _, opset := range []Opset{IOS15, IOS16, IOS17, IOS18, IOS26} {
-		if strings.EqualFold(name, opset.String()) {
-			return opset, true
-		}
+	switch name {
+	case "ios15":
+		return IOS15, true
+	case "ios16":
+		return IOS16, true
+	case "ios17":
+		return IOS17, true
+	case "ios18":
+		return IOS18, true
 	}
-	return IOS26, false
+	return IOS26, name == "ios26"
 }
 
 func (o Opset) String() string { return "ios" + strconv.Itoa(int(o)) }

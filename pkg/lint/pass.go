@@ -110,6 +110,9 @@ func inherited(v *milop.Value, has func(*milop.Value) bool) bool {
 	if v.Node == nil {
 		return false
 	}
+	if v.Node.Op.Broken {
+		return true // its inputs are not known
+	}
 	const mostInputs = 64 // a loop can have as many results as inputs
 	inputs := v.Node.Inputs[:min(len(v.Node.Inputs), mostInputs)]
 	return slices.ContainsFunc(inputs, func(in *milop.Value) bool { return !in.Const && has(in) })

@@ -60,7 +60,7 @@ func Rules() []Rule {
 
 // Sources that several rules share.
 const (
-	opDefinitions = "apple/coremltools, coremltools/converters/mil/mil/ops/defs"
+	opDefinitions = "apple/coremltools, its op definitions"
 	milSchema     = "apple/coremltools, mlmodel/format/MIL.proto"
 	blobFormat    = "apple/coremltools, mlmodel/src/MILBlob/Blob/StorageFormat.hpp"
 	guideDesign   = "sbryngelson/ane-guide, chapter 17"

@@ -90,7 +90,7 @@ func hardwareAxes(rank int, isConv bool) []hardwareAxis {
 func checkAxes(p *pass) {
 	convolved := map[*milop.Value]bool{}
 	for n := range p.calls("conv", "conv_transpose") {
-		convolved[n.Arg("x")] = true
+		convolved[n.Arg("x")], convolved[n.Arg("weight")] = true, true
 		for _, v := range n.Results {
 			convolved[v] = true
 		}
