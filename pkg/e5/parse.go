@@ -150,7 +150,9 @@ func (d *decoder) header(t flat.Table) *Header {
 }
 
 func (d *decoder) readSections(root flat.Table) {
-	var payloads []section
+	const usualSections = 8
+	payloads := make([]section, 0, usualSections)
+	d.sections = make([]section, 0, usualSections)
 	for t := range root.Tables(slotBytes, "data") {
 		bytes, found := t.Bytes(0, "bytes")
 		payloads = append(payloads, section{bytes: bytes, found: found})
@@ -171,12 +173,14 @@ func (d *decoder) readSections(root flat.Table) {
 			}
 		}
 		if d.sections = append(d.sections, s); s.Name == descriptorSection {
-			d.descriptors = &s
+			d.descriptors = new(s)
 		}
 	}
 }
 
 func (d *decoder) readSymbols(root flat.Table) {
+	const usualSymbols = 8 // of a program with one operation
+	d.symbols = make([]symbol, 0, usualSymbols)
 	kindNames := []string{"Function", "Operand", "Kernel", "OpAttrs"}
 	for t := range root.Table(slotSymbolTable, "symtab").Tables(0, "symbols") {
 		s := symbol{

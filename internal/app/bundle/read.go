@@ -9,7 +9,9 @@ import (
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/mapfile"
 	"github.com/anetool/anetool/internal/sniff"
+	"github.com/anetool/anetool/pkg/chip"
 	"github.com/anetool/anetool/pkg/e5"
+	"github.com/anetool/anetool/pkg/mil"
 )
 
 // Reader describes programs. The zero Reader is ready to use.
@@ -18,6 +20,8 @@ type Reader struct {
 	Raw bool
 	// ANEDCache is aned's cache or a copy of it; "" is the system's.
 	ANEDCache string
+	// Model is the source to lint for reasons; nil means a model.mil near the program.
+	Model *mil.Model
 
 	aned *anedIndex
 }
@@ -69,19 +73,28 @@ func (r *Reader) Read(path string) (*Program, error) {
 	if err != nil {
 		p.problemf("%v", err)
 	}
-	r.follow(p)
+	if len(p.Functions) > 0 {
+		r.follow(p)
+		r.inferReasons(p, chipOf(decoded))
+	}
 	if misfit {
 		return p, nil
 	}
 	return p, err
 }
 
+// chipOf returns the zero Chip if the program's is unknown.
+func chipOf(p *e5.Program) chip.Chip {
+	if p.Header == nil {
+		return chip.Chip{}
+	}
+	c, _ := chip.ByPlatform(p.Header.Platform)
+	return c
+}
+
 // follow reads the files around a program. All go through an os.Root of its
 // folder, so no path or link in a bundle leads outside it.
 func (r *Reader) follow(p *Program) {
-	if len(p.Functions) == 0 {
-		return
-	}
 	root, err := os.OpenRoot(filepath.Dir(p.Path))
 	if err != nil {
 		p.problemf("companion files: %v", err)

@@ -21,6 +21,8 @@ type Program struct {
 	ANESegments *int              `json:"ane_segments"`
 	Functions   []Function        `json:"functions"`
 	Problems    []Problem         `json:"problems"`
+	// Linted is the MIL file from which reasons were inferred, if any was.
+	Linted *string `json:"linted"`
 	// Raw is set on request, and for a file in which no function was found.
 	Raw *Layout `json:"raw"`
 }
@@ -41,6 +43,7 @@ type Function struct {
 	Segments   []Segment   `json:"segments"`
 	// Placement is empty unless the bundle has an analytics.mil.
 	Placement []Placement `json:"placement"`
+	Reasons   []Reason    `json:"inferred_reasons"`
 }
 
 // Segment is a stretch of operations on one back end.

@@ -17,6 +17,7 @@ import (
 type dumpOptions struct {
 	env             *cmdutil.Env
 	reader          bundle.Reader
+	model           string
 	requireANE, all bool
 }
 
@@ -36,6 +37,8 @@ func newDump(env *cmdutil.Env) *cobra.Command {
 		Long: `Show which segments of a compiled model run on which back end, the tensors between
 them, and their companion files. Where the bundle has an analytics.mil, show the
 placement of each op; where an ANE segment's .hwx can be read, show that too.
+With the source model at hand, lint findings stand beside the segments that are off
+the ANE. They are inferred: a bundle records a fallback, never its cause.
 
 PATH is an .e5 file, a bundle, or a folder to search. An .mlmodelc stands for its
 bundles in the user's caches. With no PATH, read all of the user's caches.
@@ -45,6 +48,7 @@ and lists the bytes that nothing reached. A file that does not fit the known
 schema is shown that way too.`,
 		Example: `  anetool e5 dump
   anetool e5 dump H14C.bundle --require-ane
+  anetool e5 dump H14C.bundle --model Model.mlmodelc
   anetool e5 dump H14C.e5 --raw
   anetool e5 dump --jq '.programs[] | select(.ane_segments == 0) | .source'`,
 		Args: cobra.ArbitraryArgs,
@@ -53,7 +57,8 @@ schema is shown that way too.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&o.reader.Raw, "raw", false, "show every field with its byte range, without relying on the schema")
 	flags.BoolVar(&o.requireANE, "require-ane", false, "exit 1 unless every program has an ANE segment")
-	flags.BoolVarP(&o.all, "all", "a", false, "show every program, placed op and reason in full")
+	flags.BoolVarP(&o.all, "all", "a", false, "show every program and every placed op in full")
+	flags.StringVar(&o.model, "model", "", "lint `MODEL` for why segments are off the ANE (default: a model.mil beside the bundle)")
 	flags.StringVar(&o.reader.ANEDCache, "aned-cache", "", "look for .hwx files in `DIR`, a copy of aned's cache")
 	return cmd
 }
@@ -63,6 +68,14 @@ func (o *dumpOptions) run(ctx context.Context, args []string) (render.View, erro
 		if _, err := os.Stat(dir); err != nil {
 			return nil, fmt.Errorf("--aned-cache: %w", err)
 		}
+	}
+	if o.model != "" {
+		model, err := o.env.OpenModel(o.model)
+		if err != nil {
+			return nil, err
+		}
+		defer model.Close()
+		o.reader.Model = model
 	}
 	found, failures := find(ctx, args)
 	if len(found.Files) == 0 && len(failures) > 0 {

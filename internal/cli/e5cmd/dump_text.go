@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,9 +13,10 @@ import (
 	"github.com/anetool/anetool/pkg/e5"
 )
 
-// Without --all, longer lists than these are summed up.
+// Longer lists than these are summed up.
 const (
-	maxProgramsInFull = 10
+	maxProgramsInFull = 10 // without --all
+	maxReasons        = 10
 	maxChain          = 24
 )
 
@@ -85,6 +87,7 @@ func (v *dumpView) program(t *render.Text, p *bundle.Program) {
 			t.Styledf(render.Bold, "function %s: %s", f.Name, chain(f))
 			t.Indented(func() { v.function(t, f) })
 		}
+		fallbackText(t, p)
 	}
 	if len(p.Problems) > 0 {
 		t.Blank()
@@ -141,6 +144,12 @@ func chipText(p *bundle.Program) string {
 
 func (v *dumpView) function(t *render.Text, f bundle.Function) {
 	t.Fields(tensorFields(f.Inputs, f.Outputs, f.InOuts, true)...)
+	const noSegment = -1
+	reasons := map[int][]bundle.Reason{}
+	for _, r := range f.Reasons {
+		n := valueOr(r.Segment, noSegment)
+		reasons[n] = append(reasons[n], r)
+	}
 	for n, s := range f.Segments {
 		t.Blank()
 		note := ""
@@ -152,11 +161,42 @@ func (v *dumpView) function(t *render.Text, f bundle.Function) {
 			for _, i := range s.Operations {
 				operationText(t, f.Operations[i])
 			}
+			reasonsText(t, reasons[n])
 		})
+	}
+	if len(reasons[noSegment]) > 0 {
+		t.Blank()
+		t.Line("not tied to one segment:")
+		t.Indented(func() { reasonsText(t, reasons[noSegment]) })
 	}
 	if len(f.Placement) > 0 {
 		t.Blank()
 		placementText(t, f.Placement, v.all)
+	}
+}
+
+func reasonsText(t *render.Text, reasons []bundle.Reason) {
+	for _, r := range reasons[:min(len(reasons), maxReasons)] {
+		t.Styledf(render.Yellow, "inferred reason: %s:%d: %s [%s]", filepath.Base(r.File), r.Line, r.Message, r.Rule)
+	}
+	if len(reasons) > maxReasons {
+		t.Linef("... and %d more; 'anetool mil lint' lists them", len(reasons)-maxReasons)
+	}
+}
+
+// fallbackText says what is known of why a program is partly off the ANE.
+func fallbackText(t *render.Text, p *bundle.Program) {
+	if !slices.ContainsFunc(p.Functions, bundle.Function.FallsBack) {
+		return
+	}
+	t.Blank()
+	switch {
+	case p.Linted == nil:
+		t.Line("Add --model with the source model to look for why segments are off the ANE.")
+	case slices.ContainsFunc(p.Functions, func(f bundle.Function) bool { return len(f.Reasons) > 0 }):
+		t.Linef("Reasons are inferred by linting %s; the bundle records none.", *p.Linted)
+	default:
+		t.Linef("No reason could be inferred by linting %s.", *p.Linted)
 	}
 }
 

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	vtableHeader = flatbuffers.VtableMetadataFields * flatbuffers.SizeVOffsetT
+	slotSize     = flatbuffers.SizeVOffsetT
+	vtableHeader = flatbuffers.VtableMetadataFields * slotSize
 	maxSlots     = 1024
 	tableCost    = 32 // charged to the work limit for what a decoder builds from a table
 )
@@ -32,7 +33,7 @@ func (r *Reader) table(buf Span, pos int) (t Table, fault string) {
 		return Table{}, "its vtable lies outside the buffer"
 	}
 	vtableSize, size := int(r.uint(vtable, 2)), int(r.uint(vtable+2, 2))
-	if vtableSize < vtableHeader || vtableSize%2 != 0 || vtableSize > vtableHeader+2*maxSlots || size < word {
+	if vtableSize < vtableHeader || vtableSize%slotSize != 0 || vtableSize > vtableHeader+slotSize*maxSlots || size < word {
 		return Table{}, "its vtable has impossible sizes"
 	}
 	if !buf.holds(vtable, vtableSize) || !buf.holds(pos, size) {
@@ -42,8 +43,8 @@ func (r *Reader) table(buf Span, pos int) (t Table, fault string) {
 		return Table{}, "the work limit is reached"
 	}
 	t = Table{r: r, buf: buf, body: Span{pos, pos + size}, vtable: Span{vtable, vtable + vtableSize}}
-	for slot := range t.Slots() {
-		if at := t.offset(slot); at != 0 && (at < word || at >= size) {
+	for slots := t.slots(); len(slots) > 0; slots = slots[slotSize:] {
+		if at := int(flatbuffers.GetVOffsetT(slots)); at != 0 && (at < word || at >= size) {
 			return Table{}, "a field lies outside it"
 		}
 	}
@@ -57,21 +58,27 @@ func (t Table) OK() bool { return t.r != nil }
 func (t Table) Pos() int { return t.body.Start }
 
 // Slots returns how many slots the table's vtable has.
-func (t Table) Slots() int { return max(0, t.vtable.Len()-vtableHeader) / 2 }
+func (t Table) Slots() int { return max(0, t.vtable.Len()-vtableHeader) / slotSize }
 
 // Has reports whether a slot is stored.
-func (t Table) Has(slot int) bool { return t.OK() && t.offset(slot) != 0 }
+func (t Table) Has(slot int) bool { return t.offset(slot) != 0 }
 
-func (t Table) offset(slot int) int {
-	raw := flatbuffers.Table{Bytes: t.r.data, Pos: flatbuffers.UOffsetT(t.body.Start)}
-	return int(raw.Offset(flatbuffers.VOffsetT(vtableHeader + 2*slot)))
+func (t *Table) slots() []byte { return t.r.data[t.vtable.Start+vtableHeader : t.vtable.End] }
+
+// offset returns where a slot lies in the table's body, or 0 if it is not stored.
+func (t *Table) offset(slot int) int {
+	pos := t.vtable.Start + vtableHeader + slotSize*slot
+	if pos >= t.vtable.End {
+		return 0
+	}
+	return int(flatbuffers.GetVOffsetT(t.r.data[pos:]))
 }
 
 // field returns a stored slot's bytes, up to the next field or the table's end.
-func (t Table) field(slot int) Span {
+func (t *Table) field(slot int) Span {
 	at, end := t.offset(slot), t.body.Len()
-	for other := range t.Slots() {
-		if next := t.offset(other); next > at {
+	for slots := t.slots(); len(slots) > 0; slots = slots[slotSize:] {
+		if next := int(flatbuffers.GetVOffsetT(slots)); next > at {
 			end = min(end, next)
 		}
 	}
@@ -81,7 +88,7 @@ func (t Table) field(slot int) Span {
 // Uint reads an unsigned field of at most width bytes; an absent one is 0. It
 // stops short of the next field, so a width guessed too large does no harm.
 func (t Table) Uint(slot int, name string, width int) uint64 {
-	if !t.Has(slot) {
+	if t.offset(slot) == 0 {
 		return 0
 	}
 	f := t.field(slot)
@@ -94,7 +101,7 @@ func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
 
 // Explain records what the value that Uint read from a slot means.
 func (t Table) Explain(slot int, meaning string) {
-	if t.Has(slot) && t.r.labels != nil {
+	if t.OK() && t.r.labels != nil && t.Has(slot) {
 		pos := t.field(slot).Start
 		l := t.r.labels[pos]
 		l.meaning = meaning
@@ -112,8 +119,8 @@ func (t Table) Reach(slot int) (uint64, bool) {
 }
 
 // target follows the offset in a slot, and returns the slot's position too.
-func (t Table) target(slot int, name string) (pos, target int, ok bool) {
-	if !t.Has(slot) {
+func (t *Table) target(slot int, name string) (pos, target int, ok bool) {
+	if t.offset(slot) == 0 {
 		return 0, 0, false
 	}
 	f := t.field(slot)
@@ -137,7 +144,7 @@ func (t Table) Table(slot int, name string) Table {
 	return child
 }
 
-func (t Table) vector(slot int, l label) (Span, bool) {
+func (t *Table) vector(slot int, l label) (Span, bool) {
 	pos, target, ok := t.target(slot, l.name)
 	if !ok {
 		return Span{}, false
@@ -170,7 +177,7 @@ func (t Table) String(slot int, name string) string {
 
 // Text returns the string in a slot of unknown type, if it looks like one.
 func (t Table) Text(slot int) (string, bool) {
-	if !t.Has(slot) {
+	if t.offset(slot) == 0 {
 		return "", false
 	}
 	target, ok := t.r.follow(t.buf, t.body.Start+t.offset(slot))

@@ -1,0 +1,166 @@
+package bundle
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sort"
+
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/lint"
+	"github.com/anetool/anetool/pkg/mil"
+)
+
+// modelDistance is how many folders above a program its model.mil is looked
+// for: far enough to leave a cache that lies beside the model.
+const modelDistance = 7
+
+// fallbackRules are the lint rules that can keep an op off the ANE. The others
+// are about loading, speed or wrong values.
+var fallbackRules = []string{
+	"static-shape", "weights-size", "dim-limit", "rank", "fp16-compute", "bf16-io", "port-count", "state-width",
+	"conv-kernel-width", "conv-kernel-height", "conv-dynamic-batch", "conv-3d",
+	"op-unsupported", "cast-int32", "pad-reflect", "image-io", "argmax-axis", "topk-k",
+}
+
+// Reason is a lint finding that may be why part of a model is off the ANE. It is
+// inferred from the source: a bundle records the fallback, never its cause.
+type Reason struct {
+	Rule    string `json:"rule"`
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	// Segment indexes Function.Segments; nil if the op could not be tied to one.
+	Segment *int `json:"segment"`
+}
+
+// FallsBack reports whether a segment computes anywhere but on the ANE.
+func (f Function) FallsBack() bool { return slices.ContainsFunc(f.Segments, Segment.fallsBack) }
+
+func (s Segment) fallsBack() bool { return !s.onANE() && !s.ConversionOnly }
+
+// inferReasons lints the source of each function that falls back. The path that
+// the program records is not opened: it comes from the file, and could be any.
+func (r *Reader) inferReasons(p *Program, target chip.Chip) {
+	if !slices.ContainsFunc(p.Functions, Function.FallsBack) {
+		return
+	}
+	model := r.Model
+	if model == nil {
+		if model = modelNear(p); model == nil {
+			return
+		}
+		defer model.Close()
+	}
+	sources := functionsByName(model.Program)
+	for i := range p.Functions {
+		f := &p.Functions[i]
+		source := sources[f.Name]
+		if source == nil && r.Model != nil {
+			p.problemf("%s has no function %q, so no reasons are inferred for it", model.File, f.Name)
+		}
+		if source != nil && f.FallsBack() {
+			p.Linted = &model.File
+			f.Reasons = f.reasons(model.File, source, lint.Check(model, lint.Options{Chip: target, Function: source}))
+			delete(sources, f.Name)
+		}
+	}
+}
+
+// modelNear opens the closest model.mil at or above a program's folder.
+func modelNear(p *Program) *mil.Model {
+	dir, err := filepath.Abs(filepath.Dir(p.Path))
+	if err != nil {
+		return nil
+	}
+	for range modelDistance {
+		path := filepath.Join(dir, "model.mil")
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			model, _ := mil.Open(path) // what parsed is enough, and a file that was not asked for is no error
+			return model
+		}
+		dir = filepath.Dir(dir)
+	}
+	return nil
+}
+
+func (f *Function) reasons(file string, source *mil.Function, findings []lint.Finding) []Reason {
+	owners := f.segmentsOfOps(source)
+	var only *int
+	if first := slices.IndexFunc(f.Segments, Segment.fallsBack); !slices.ContainsFunc(f.Segments[first+1:], Segment.fallsBack) {
+		only = &first
+	}
+	var reasons []Reason
+	for _, finding := range findings {
+		if !slices.Contains(fallbackRules, finding.Rule.Name) {
+			continue
+		}
+		reason := Reason{Rule: finding.Rule.Name, File: file, Line: finding.Pos.Line, Message: finding.Message, Segment: only}
+		op := sort.Search(len(source.Ops), func(i int) bool { return source.Ops[i].Pos.Compare(finding.Pos) > 0 }) - 1
+		if segment, ok := owners[op]; ok {
+			if !f.Segments[segment].fallsBack() {
+				continue // the bundle shows that it kept nothing off the ANE
+			}
+			reason.Segment = &segment
+		}
+		reasons = append(reasons, reason)
+	}
+	return reasons
+}
+
+// segmentsOfOps maps the index of a source op to its segment, by walking back
+// from each segment's outputs to its inputs. That needs the program's tensors to
+// have the source's names; segments for which they do not are left out.
+func (f *Function) segmentsOfOps(source *mil.Function) map[int]int {
+	const parameter = -1
+	defined := map[string]int{}
+	for _, param := range source.Params {
+		defined[param.Name] = parameter
+	}
+	for i, op := range source.Ops {
+		for _, out := range op.Outputs {
+			defined[out.Name] = i
+		}
+	}
+	owners := map[int]int{}
+	for n, s := range f.Segments {
+		inputs, pending := f.boundary(s)
+		named := true
+		for name := range inputs {
+			_, ok := defined[name]
+			named = named && ok
+		}
+		for named && len(pending) > 0 {
+			name := pending[len(pending)-1]
+			pending = pending[:len(pending)-1]
+			i, ok := defined[name]
+			if _, taken := owners[i]; !ok || i == parameter || taken || inputs[name] {
+				continue
+			}
+			owners[i] = n
+			for _, arg := range source.Ops[i].Args {
+				for _, value := range arg.Values {
+					pending = append(pending, value.Name)
+				}
+			}
+		}
+	}
+	return owners
+}
+
+// boundary returns the names of what a segment takes from outside, and of all that it writes.
+func (f *Function) boundary(s Segment) (inputs map[string]bool, outputs []string) {
+	inputs = map[string]bool{}
+	for _, i := range s.Operations {
+		for _, t := range f.Operations[i].Inputs {
+			inputs[t.Name] = true
+		}
+		for _, t := range f.Operations[i].Outputs {
+			outputs = append(outputs, t.Name)
+		}
+	}
+	for _, name := range outputs {
+		delete(inputs, name)
+	}
+	return inputs, outputs
+}
