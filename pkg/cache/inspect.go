@@ -11,8 +11,10 @@ import (
 	"github.com/anetool/anetool/pkg/e5"
 )
 
-// maxHashFile is far more than the 129 bytes of a model.anehash.
-const maxHashFile = 1024
+const (
+	maxHashFile = 1024 // far more than the 129 bytes of a model.anehash
+	maxPath     = 1024 // PATH_MAX on macOS
+)
 
 // inspector reads a bundle. Damage is what would stop the runtime from loading
 // it. A program that merely does not fit our schema is not damaged.
@@ -124,7 +126,7 @@ func (in *inspector) describe(rel string, p *e5.Program) {
 	// Some systems record another cache entry's model.milhash in place of the model (REPORTED).
 	if source := p.Source(); path.Base(source) == milHashName {
 		e.indirect = true
-	} else if e.Model == "" {
+	} else if e.Model == "" && len(source) <= maxPath {
 		e.Model = source
 	}
 	if len(p.Problems) > 0 {

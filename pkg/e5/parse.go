@@ -10,7 +10,7 @@ import (
 
 // MaxSize is the largest file that Parse and Walk accept. Programs hold no
 // weights, and the largest that have been described are under 1 MiB.
-const MaxSize = 32 << 20
+const MaxSize = 16 << 20
 
 // The errors of Parse and Walk wrap one of these.
 var (

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -221,6 +223,27 @@ func TestRebuiltSample(t *testing.T) {
 	}
 	if !slices.Equal(gaps, []int{44, 56}) {
 		t.Errorf("unreached runs of %v bytes, want its two placeholders of 44 and 56", gaps)
+	}
+}
+
+// TestDocumentedSchema holds docs/e5.fbs against the files that the decoder is tested on.
+func TestDocumentedSchema(t *testing.T) {
+	flatc, dir := corpus.Program(t, "flatc"), t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "p.e5"), mixed().Bytes(), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	schema := filepath.Join(corpus.ModuleRoot(t), "docs", "e5.fbs")
+	if out, err := exec.Command(flatc, "--json", "--raw-binary", "-o", dir, schema, "--", filepath.Join(dir, "p.e5")).CombinedOutput(); err != nil {
+		t.Fatalf("flatc: %v\n%s", err, out)
+	}
+	text, err := os.ReadFile(filepath.Join(dir, "p.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"platform: 33074", `name: "encode__Op1_AneInference"`, `kind: "OpAttrs"`} {
+		if !strings.Contains(string(text), want) {
+			t.Errorf("flatc's reading lacks %s", want)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/anetool/anetool/pkg/e5"
@@ -12,7 +13,7 @@ import (
 
 const (
 	analyticsName = "analytics.mil"
-	maxAnalytics  = 256 << 20
+	maxAnalytics  = 64 << 20
 )
 
 // Placement is where the compiler put one MIL op, as analytics.mil records it.
@@ -38,6 +39,8 @@ func (p *Program) readPlacement(root *os.Root) {
 		p.problemf("%v", err)
 		return
 	}
+	// Public readers of this file allow op names like "space::op", which model.mil never has.
+	text = regexp.MustCompile(`( = )(?:\w+::)+(\w+\()`).ReplaceAll(text, []byte("$1$2"))
 	program, err := mil.Parse(analyticsName, text)
 	if list, ok := errors.AsType[mil.ErrorList](err); ok && len(list) > 0 {
 		err = list[0]

@@ -106,6 +106,8 @@ func (v *pruneView) Text(t *render.Text) {
 		t.Styledf(render.Bold, "Dry run: would remove %s, %s. Add --yes to do it.", render.Count(would, "entry"), render.Bytes(v.Reclaimable))
 	case did > 0:
 		t.Styledf(render.Bold, "Removed %s, %s.", render.Count(did, "entry"), render.Bytes(v.Removed))
+	case len(v.Entries) > 0:
+		t.Styledf(render.Bold, "Nothing can be removed.")
 	default:
 		t.Styledf(render.Bold, "Nothing to remove.")
 	}
@@ -113,7 +115,7 @@ func (v *pruneView) Text(t *render.Text) {
 		t.Line(unknownBuild)
 	}
 	if v.Kept > 0 && !v.filtered {
-		t.Linef("Skipping %s that may be in use: --owner, --model, --older-than and --broken reach further.", render.Count(v.Kept, "entry"))
+		t.Linef("Skipping %s that may be in use or cannot be read: --owner, --model, --older-than and --broken reach further.", render.Count(v.Kept, "entry"))
 	}
 	if len(v.Entries) == 0 {
 		return

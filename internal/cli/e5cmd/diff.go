@@ -122,7 +122,7 @@ func (v *diffView) Text(t *render.Text) {
 	if len(v.Changes) > 0 {
 		rows := make([][]string, len(v.Changes))
 		for i, c := range v.Changes {
-			rows[i] = []string{string(c.Aspect), c.Where, valueOr(c.A, "(absent)"), valueOr(c.B, "(absent)")}
+			rows[i] = []string{string(c.Aspect), clip(c.Where), clip(valueOr(c.A, "(absent)")), clip(valueOr(c.B, "(absent)"))}
 		}
 		t.Blank()
 		t.Table([]string{"ASPECT", "WHERE", "A", "B"}, rows)

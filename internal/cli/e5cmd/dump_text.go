@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/anetool/anetool/internal/app/bundle"
 	"github.com/anetool/anetool/internal/render"
@@ -60,7 +61,7 @@ func (v *dumpView) listing(t *render.Text) {
 		} else if len(p.Functions) > 1 {
 			segments = headline(p)
 		}
-		rows[i] = []string{segments, valueOr(cmp.Or(p.Chip, p.Platform), "unknown"), fmt.Sprint(len(p.Problems)), valueOr(p.Source, "unknown"), p.Path}
+		rows[i] = []string{segments, valueOr(cmp.Or(p.Chip, p.Platform), "unknown"), fmt.Sprint(len(p.Problems)), clip(valueOr(p.Source, "unknown")), p.Path}
 	}
 	t.Blank()
 	t.Table([]string{"SEGMENTS", "CHIP", ">PROBLEMS", "SOURCE", "PROGRAM"}, rows)
@@ -75,7 +76,7 @@ func (v *dumpView) program(t *render.Text, p *bundle.Program) {
 		fields = append(fields, render.Field{Label: "chip", Value: chipText(p)}, render.Field{Label: "format", Value: *p.Version})
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.BuildInfo)) {
-		fields = append(fields, render.Field{Label: key, Value: p.BuildInfo[key]})
+		fields = append(fields, render.Field{Label: clip(key), Value: p.BuildInfo[key]})
 	}
 	t.Fields(fields...)
 	if p.Raw != nil {
@@ -269,6 +270,15 @@ func tensorText(t *bundle.Tensor, layout bool) string {
 }
 
 func listText(values []int64) string { return strings.ReplaceAll(fmt.Sprint(values), " ", ",") }
+
+// clip shortens a value that goes in a column, where it would set the width of every row.
+func clip(s string) string {
+	const limit = 200
+	if utf8.RuneCountInString(s) <= limit {
+		return s
+	}
+	return fmt.Sprintf("%.*s...", limit, s)
+}
 
 func valueOr[T any](p *T, fallback T) T {
 	if p == nil {

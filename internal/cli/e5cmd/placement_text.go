@@ -39,7 +39,7 @@ func placementTable(t *render.Text, ops []bundle.Placement) {
 		if ms, ok := p.Estimates[p.Selected]; ok {
 			estimate = render.Milliseconds(ms)
 		}
-		rows[i] = []string{p.Name, p.Op, p.Selected, estimate, strings.Join(p.Supported, ","), p.Messages["ane"]}
+		rows[i] = []string{clip(p.Name), clip(p.Op), clip(p.Selected), estimate, clip(strings.Join(p.Supported, ",")), clip(p.Messages["ane"])}
 	}
 	t.Table([]string{"NAME", "OP", "BACKEND", ">ESTIMATE", "SUPPORTED", "COMPILER'S REASON"}, rows)
 }
@@ -65,7 +65,7 @@ func placementSummary(t *render.Text, ops []bundle.Placement) {
 		if g.ms > 0 {
 			estimate = render.Milliseconds(g.ms)
 		}
-		rows = append(rows, []string{g.backend, g.op, fmt.Sprint(g.count), estimate})
+		rows = append(rows, []string{clip(g.backend), clip(g.op), fmt.Sprint(g.count), estimate})
 	}
 	t.Table([]string{"BACKEND", "OP", ">COUNT", ">ESTIMATE"}, rows)
 }

@@ -12,6 +12,7 @@ import (
 const (
 	word        = flatbuffers.SizeUOffsetT
 	maxProblems = 100
+	maxMessage  = 400 // characters: a message can quote a name of any length
 )
 
 // Problem is something in a file that could not be read.
@@ -53,7 +54,7 @@ func NewLabellingReader(data []byte) *Reader {
 
 // workLimit bounds the bytes visited. Offsets can share a target, so without
 // it a small file could stand for an enormous tree.
-func workLimit(data []byte) int { return min(1<<20+16*len(data), 128<<20) }
+func workLimit(data []byte) int { return min(1<<20+16*len(data), 24<<20) }
 
 // Report notes a problem at a file offset.
 func (r *Reader) Report(offset int, format string, args ...any) {
@@ -62,7 +63,7 @@ func (r *Reader) Report(offset int, format string, args ...any) {
 	case n == maxProblems:
 		r.Problems = append(r.Problems, Problem{offset, "too many problems; the rest are not listed"})
 	default:
-		r.Problems = append(r.Problems, Problem{offset, fmt.Sprintf(format, args...)})
+		r.Problems = append(r.Problems, Problem{offset, fmt.Sprintf("%.*s", maxMessage, fmt.Sprintf(format, args...))})
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 const (
 	maxDepth = 64
-	maxNodes = 250_000
+	maxNodes = 100_000
 
 	identifierSize = 4
 )
@@ -112,7 +112,7 @@ func (w *walker) add(n Node) bool {
 		w.Report(n.At.Start, "stopped after %d fields", maxNodes)
 		w.budget = -1
 	}
-	if !w.Spend(n.At.Start, 1) {
+	if !w.Spend(n.At.Start, 1+len(n.Value)) {
 		return false
 	}
 	w.nodes = append(w.nodes, n)
