@@ -126,7 +126,9 @@ func owner(result *probe.Result) string {
 		return "ANE of " + where
 	case result.Device == device.CPU:
 		return "CPU reference on " + where
-	default:
+	case result.Device == device.SimulatedANE:
 		return "Simulated ANE on " + where
+	default:
+		return "Unknown device on " + where
 	}
 }

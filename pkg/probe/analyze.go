@@ -41,9 +41,12 @@ func (r *Result) setCaveat() (label string) {
 	case r.Device == device.CPU:
 		r.Caveat = new("Measured on the CPU reference. It says nothing about an ANE.")
 		return "CPU reference: "
+	case r.Device == device.SimulatedANE:
+		r.Caveat = new("Simulated: a stand-in ran this, not Apple's hardware. It says nothing about an ANE.")
+		return "Simulated: "
 	}
-	r.Caveat = new("Simulated: a stand-in ran this, not Apple's hardware. It says nothing about an ANE.")
-	return "Simulated: "
+	r.Caveat = new(fmt.Sprintf("From the unknown device %q. It says nothing about an ANE.", r.Device))
+	return "Unknown device: "
 }
 
 // Measured returns the points that may be plotted and analysed: those that are OK and have a real time.

@@ -35,14 +35,14 @@ const (
 func compileProbe() Probe {
 	return Probe{
 		Name: "compile", Question: "What does compiling cost: cold, cached, and after a weight change?",
-		Takes:   Takes{Sizes: "sides of the weight matrix", Repeat: "compiles for each point"},
-		measure: measureCompile, analyze: analyzeCompile,
+		Takes:      Takes{Sizes: "sides of the weight matrix", Repeat: "compiles for each point"},
+		NeedsCache: true, measure: measureCompile, analyze: analyzeCompile,
 	}
 }
 
 func measureCompile(s *session) {
 	sizes := s.sweep(choose(s, []int{128, 512, 1024, 2048}, []int{128, 512}, []int{128, 256, 512, 1024}, []int{64, 256}))
-	rounds := cmp.Or(s.Repeat, choose(s, 5, 2, 5, 2))
+	rounds := cmp.Or(s.Repeat, choose(s, 3, 2, 5, 2))
 	s.planned = 3 * len(sizes)
 	if s.Bundler != nil {
 		s.planned += len(sizes)
@@ -63,9 +63,6 @@ func measureCompile(s *session) {
 		}
 		s.compilePoint(Params{Case: caseNewWeights, Size: size}, stacks)
 	}
-	if s.Bundler == nil || s.Native == nil {
-		s.notef("E5 sizes and the reload of a weight file need the ANE, and were left out.")
-	}
 	if len(s.result.Measured()) == 0 {
 		return
 	}
@@ -73,9 +70,13 @@ func measureCompile(s *session) {
 		for _, size := range sizes {
 			s.point(Params{Case: caseE5Size, Size: size}, func(p *Point) error { return s.e5Size(unseenStack(size), p) })
 		}
+	} else {
+		s.notef("E5 sizes were left out: they need Apple's compiler.")
 	}
 	if s.Native != nil {
 		s.point(Params{Case: caseReload, Size: sizes[0]}, func(p *Point) error { return s.reload(unseenStack(sizes[0]), p) })
+	} else {
+		s.notef("The reload of a weight file was left out: it needs Apple's frameworks.")
 	}
 }
 
@@ -204,8 +205,8 @@ func analyzeCompile(_ *Result, points []Point) []Finding {
 		first, last := sized[0], sized[len(sized)-1]
 		growth := float64(*last.E5Bytes) / float64(*first.E5Bytes)
 		side := float64(last.Params.Size) / float64(first.Params.Size)
-		findings = append(findings, finding("e5-size", "The E5 file goes from %d to %d bytes (%s times) while the weights grow %s times.",
-			*first.E5Bytes, *last.E5Bytes, figure(growth), figure(side*side)).of(growth))
+		findings = append(findings, finding("e5-size", "The E5 file goes from %d to %d bytes while the weights grow %s times.",
+			*first.E5Bytes, *last.E5Bytes, figure(side*side)).of(growth))
 	}
 	for _, p := range of(caseReload) {
 		switch p.Answer {

@@ -9,8 +9,8 @@ import (
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
 )
 
-// powerOffAfter is long enough for an idle ANE to power off. One unpublished
-// measurement on an M6 gives 5.7 s (REPORTED).
+// powerOffAfter is long enough for an idle ANE to power off. The measurement
+// notes of the anemon monitor give 5.7 s on an M6 (REPORTED).
 const powerOffAfter = 7 * time.Second
 
 func dispatchProbe() Probe {

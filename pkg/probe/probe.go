@@ -25,8 +25,10 @@ type Probe struct {
 	Name     string `json:"name"`
 	Question string `json:"question"`
 	// NeedsANE means that it cannot run on the CPU.
-	NeedsANE bool  `json:"needs_ane"`
-	Takes    Takes `json:"-"`
+	NeedsANE bool `json:"needs_ane"`
+	// NeedsCache means that it times the device's cache of compiled programs. The others are best run without one.
+	NeedsCache bool  `json:"-"`
+	Takes      Takes `json:"-"`
 
 	measure func(s *session)
 	// analyze is given the points that are OK. There may be none, if some were refused.
@@ -97,10 +99,10 @@ func (p Probe) Run(ctx context.Context, dev device.Device, options Options) (*Re
 	if result.Interrupted {
 		return result, ctx.Err()
 	}
-	return result, errors.Join(s.unavailable, p.failures(result.Points))
+	return result, errors.Join(s.unavailable, p.failures(result.Points, s.advice))
 }
 
-func (p Probe) failures(points []Point) error {
+func (p Probe) failures(points []Point, advice string) error {
 	var bad []Point
 	for _, point := range points {
 		if point.Status == Failed || point.Status == Wrong && !p.surveys {
@@ -110,6 +112,10 @@ func (p Probe) failures(points []Point) error {
 	if len(bad) == 0 {
 		return nil
 	}
-	return fmt.Errorf("probe %s: %d of %d points failed or were wrong; the first, %s: %s",
+	err := fmt.Errorf("probe %s: %d of %d points failed or were wrong; the first, %s: %s",
 		p.Name, len(bad), len(points), bad[0].Params, *bad[0].Error)
+	if advice != "" {
+		return hint.With(err, "%s", advice)
+	}
+	return err
 }

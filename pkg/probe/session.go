@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/machine"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
@@ -25,6 +26,8 @@ type session struct {
 	planned int
 	// unavailable ends the run: no later point could work either.
 	unavailable error
+	// advice is the first that a failure came with.
+	advice string
 }
 
 // choose returns the default that suits the session. The stand-in computes on the CPU.
@@ -116,6 +119,8 @@ func (s *session) point(params Params, measure func(p *Point) error) Status {
 		p.dropFigures()
 		if special, ok := errors.AsType[statusError](err); ok {
 			p.Status = special.status
+		} else {
+			s.advice = cmp.Or(s.advice, hint.Of(err))
 		}
 	}
 	s.result.Points = append(s.result.Points, p)

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/probe"
 )
@@ -46,10 +49,13 @@ Core ML; otherwise as a folder with model.mil and its weights. KIND is one of:
 		if err := cmdutil.Positive(cmd, "channels", "out-channels", "spatial", "depth"); err != nil {
 			return nil, err
 		}
+		if _, err := os.Lstat(args[0]); err == nil && output == "" && slices.Contains(kinds, args[0]) {
+			return nil, hint.With(fmt.Errorf("%s exists already", args[0]), "name it with -o to replace the model in it, or name another folder")
+		}
 		return generate(args[0], cmp.Or(output, args[0]), options)
 	})
 	flags := cmd.Flags()
-	flags.StringVarP(&output, "output", "o", "", "write to the new or empty folder `DIR` (default: KIND)")
+	flags.StringVarP(&output, "output", "o", "", "write to the folder `DIR`, replacing any model in it (default: KIND)")
 	flags.IntVar(&options.Channels, "channels", 0, "`N` input channels; for train, hidden units")
 	flags.IntVar(&options.OutChannels, "out-channels", 0, "`N` channels out of each layer (default: as many as go in)")
 	flags.IntVar(&options.Spatial, "spatial", 0, "`N` positions in the input; for train, samples")

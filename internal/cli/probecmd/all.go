@@ -39,7 +39,7 @@ rewritten after each probe, and Ctrl-C keeps the points that have finished.`,
 		Args:    cobra.NoArgs,
 	}
 	cmd.RunE = env.Run(func(ctx context.Context, _ []string) (render.View, error) {
-		r, err := flags.start(ctx, env, cmd)
+		r, err := flags.start(ctx, env, cmd, false)
 		if err != nil {
 			return nil, err
 		}

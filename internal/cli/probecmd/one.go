@@ -34,7 +34,7 @@ It exits 1 if a point failed. Ctrl-C keeps the points that have finished.`,
 		Args:    cobra.NoArgs,
 	}
 	cmd.RunE = env.Run(func(ctx context.Context, _ []string) (render.View, error) {
-		r, err := flags.start(ctx, env, cmd)
+		r, err := flags.start(ctx, env, cmd, p.NeedsANE)
 		if err != nil {
 			return nil, err
 		}

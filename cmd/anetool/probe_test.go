@@ -1,0 +1,56 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/anetool/anetool/internal/anesim"
+	"github.com/anetool/anetool/pkg/probe"
+)
+
+func TestProbeScripts(t *testing.T) { runScripts(t, "probe", nil) }
+
+func TestProbeCorpusScripts(t *testing.T) { runCorpusScripts(t, "probecorpus", nil) }
+
+func TestProbeStandInScripts(t *testing.T) { runScripts(t, "probesim", nil, "SIM="+anesim.Binary(t)) }
+
+func TestProbeKeepsFinishedPointsOnInterrupt(t *testing.T) {
+	saved := filepath.Join(t.TempDir(), "dispatch.json")
+	// The third point would rest for hours.
+	cmd := exec.Command("anetool", "probe", "dispatch", "--device", "cpu", "--sizes", "1,9000000", "--repeat", "1", "-o", saved, "--json")
+	var stdout bytes.Buffer
+	cmd.Stdout = &stdout
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if strings.Contains(lines.Text(), "point 3 of 3") {
+			if err := cmd.Process.Signal(os.Interrupt); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](cmd.Wait()); !ok || exit.ExitCode() != 130 {
+		t.Errorf("got %v, want exit status 130", exit)
+	}
+	file, err := os.ReadFile(saved)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, data := range map[string][]byte{"the file": file, "stdout": stdout.Bytes()} {
+		results, err := probe.Read(bytes.NewReader(data), name)
+		if err != nil || !results[0].Interrupted || len(results[0].Points) != 2 || len(results[0].Measured()) != 2 {
+			t.Errorf("%s: error %v, in\n%s", name, err, data)
+		}
+	}
+}

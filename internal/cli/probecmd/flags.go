@@ -1,0 +1,73 @@
+package probecmd
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/pkg/probe"
+)
+
+// runFlags are the flags of the commands that run probes.
+type runFlags struct {
+	device  cmdutil.DeviceFlags
+	options probe.Options
+	output  string
+}
+
+func (f *runFlags) add(cmd *cobra.Command) {
+	f.device.AddAll(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.options.Quick, "quick", false, "take a few seconds: fewer and smaller points, fewer timings")
+	flags.StringVarP(&f.output, "output", "o", "", "also save the result as JSON in `FILE`")
+	flags.Uint64Var(&f.options.Seed, "seed", 0, "choose the random weights by `N`")
+}
+
+// addSizes adds the flags that a probe takes.
+func (f *runFlags) addSizes(cmd *cobra.Command, takes probe.Takes) {
+	const byDevice = " (default: what suits the device)"
+	if takes.Sizes != "" {
+		cmd.Flags().IntSliceVar(&f.options.Sizes, "sizes", nil, "the "+takes.Sizes+" to sweep, as `N,N,...`"+byDevice)
+	}
+	for _, flag := range []struct {
+		name, meaning string
+		value         *int
+	}{
+		{"channels", takes.Channels, &f.options.Channels}, {"spatial", takes.Spatial, &f.options.Spatial},
+		{"depth", takes.Depth, &f.options.Depth}, {"repeat", takes.Repeat, &f.options.Repeat}, {"steps", takes.Steps, &f.options.Steps},
+	} {
+		if flag.meaning != "" {
+			cmd.Flags().IntVar(flag.value, flag.name, 0, "`N` "+flag.meaning+byDevice)
+		}
+	}
+}
+
+func (f *runFlags) check(cmd *cobra.Command) error {
+	if err := cmdutil.Positive(cmd, "channels", "spatial", "depth", "repeat", "steps"); err != nil {
+		return err
+	}
+	if err := f.options.Validate(); err != nil {
+		return cmdutil.Usagef("%w", err)
+	}
+	return checkOutput(f.output)
+}
+
+// checkOutput finds a mistyped -o before a long run, and not after it.
+func checkOutput(path string) error {
+	if path == "" {
+		return nil
+	}
+	if path == "-" {
+		return cmdutil.Usagef("-o takes a file; --json writes the result to standard output")
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return cmdutil.Usagef("-o %s is a folder, and a file is wanted", path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package probecmd
+
+import (
+	"context"
+	"errors"
+
+	"github.com/anetool/anetool/internal/worker"
+	"github.com/anetool/anetool/internal/worker/remote"
+	"github.com/anetool/anetool/pkg/ane"
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/probe"
+)
+
+// workers offers one device in several set-ups. It keeps one worker process at
+// a time, because a second would wait for ever for the first one's lock on the ANE.
+type workers struct {
+	spec    remote.Spec
+	options worker.Options
+	name    string
+
+	current *remote.Device
+	setUp   setUp // of current
+}
+
+// setUp is the part of a remote.Spec that differs between probes.
+type setUp struct {
+	path ane.Path
+	// cached lets Apple's daemon keep what it compiles. A sweep would leave it gigabytes.
+	cached bool
+}
+
+// openWorkers opens the device. The caller must release it.
+func openWorkers(ctx context.Context, spec remote.Spec, options worker.Options) (*workers, error) {
+	w := &workers{spec: spec, options: options}
+	dev, err := w.open(ctx, setUp{path: spec.Path})
+	if err != nil {
+		return nil, err
+	}
+	w.name = dev.Name()
+	if !spec.CPU && spec.Path == ane.Auto {
+		w.spec.Path = workingPath(ctx, dev)
+	}
+	return w, nil
+}
+
+// workingPath settles on one native path, so that all points are comparable
+// and a refusal is not tried three times. If none works, the points will say why.
+func workingPath(ctx context.Context, dev device.Device) ane.Path {
+	model, err := probe.Generate("dispatch", probe.GraphOptions{})
+	if err != nil {
+		return ane.Auto
+	}
+	program, err := dev.Compile(ctx, model, device.CompileOptions{})
+	if err != nil || program.Close() != nil {
+		return ane.Auto
+	}
+	return ane.Path(program.Info().Native.Path)
+}
+
+func (w *workers) open(ctx context.Context, wanted setUp) (*remote.Device, error) {
+	if w.current != nil && w.setUp == wanted {
+		return w.current, nil
+	}
+	releaseErr := w.release()
+	spec := w.spec
+	spec.Path, spec.Uncached = wanted.path, !wanted.cached
+	dev, err := remote.Open(ctx, spec, w.options)
+	w.current, w.setUp = dev, wanted
+	return dev, errors.Join(releaseErr, err)
+}
+
+// release ends the worker process, which frees the ANE. The next compile starts another.
+func (w *workers) release() error {
+	if w.current == nil {
+		return nil
+	}
+	return w.current.Close()
+}
+
+// workerDevice is the device in one set-up.
+type workerDevice struct {
+	workers *workers
+	setUp   setUp
+}
+
+func (d workerDevice) Name() string { return d.workers.name }
+
+func (d workerDevice) Compile(ctx context.Context, model *mil.Model, options device.CompileOptions) (device.Program, error) {
+	dev, err := d.workers.open(ctx, d.setUp)
+	if err != nil {
+		return nil, err
+	}
+	return dev.Compile(ctx, model, options)
+}
