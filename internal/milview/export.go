@@ -13,6 +13,7 @@ import (
 // Export writes the weights, decompressed, as an .npz archive, and holds one at a
 // time. It calls starting with each array's name. If the weights are from several
 // functions, the names are "function.name"; a repeated name gets "_2", "_3" and so on.
+// It may close the model on the way, which ends the life of tensors taken from it earlier.
 func Export(ctx context.Context, w io.Writer, model *mil.Model, weights []Weight, starting func(name string)) error {
 	archive := tensor.NewNPZWriter(w)
 	reader := weightReader{model: model}
@@ -53,9 +54,20 @@ type weightReader struct {
 	model     *mil.Model
 	fn        *mil.Function
 	constants *cpu.Constants // of fn
+	touched   int            // bytes read since the weight files were mapped
 }
 
+// mostTouched bounds the pages of the weight files that stay in memory.
+const mostTouched = 64 << 20
+
 func (r *weightReader) read(ctx context.Context, w Weight) (*tensor.Tensor, error) {
+	if r.touched > mostTouched {
+		*r = weightReader{model: r.model}
+		if err := r.model.Close(); err != nil {
+			return nil, err
+		}
+	}
+	r.touched += w.StoredBytes
 	if w.literal != nil {
 		return r.model.Tensor(w.literal)
 	}

@@ -45,7 +45,8 @@ func (m *Model) WithProgram(p *Program) *Model {
 	return &Model{File: m.File, Program: p, store: m.store}
 }
 
-// Close releases the weight files. Tensors that came from them must not be used afterwards.
+// Close releases the weight files. Tensors that came from them must not be used
+// afterwards. The model stays usable, and opens the files again if it needs them.
 func (m *Model) Close() error { return m.store.close() }
 
 // Text returns the source as UTF-8 with "\n" line ends, or the program's print if it has no source.

@@ -99,7 +99,7 @@ func TestBadSpecs(t *testing.T) {
 
 func TestEveryTruncationOfASpecIsAnError(t *testing.T) {
 	spec := readFile(t, filepath.Join(savedGrammar(t), specPath))
-	for n := range len(spec) {
+	for n := range spec {
 		if _, err := readSpec(spec[:n]); err == nil {
 			t.Fatalf("the first %d bytes were accepted", n)
 		}

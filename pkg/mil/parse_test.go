@@ -145,7 +145,7 @@ func main<ios18>(fp16 x) {
 
 func TestEveryTruncationIsAnError(t *testing.T) {
 	text := bytes.TrimSpace(grammar(t))
-	for n := range len(text) {
+	for n := range text {
 		if parsed, err := mil.Parse("m.mil", text[:n]); err == nil || parsed == nil {
 			t.Fatalf("the first %d bytes gave %v, %v", n, parsed, err)
 		}

@@ -132,6 +132,7 @@ func TestWeightFilesOnDisk(t *testing.T) {
 				return
 			}
 			wantPair(t, m)
+			must(t, m.Close()) // Save must open the file again
 			if problems := m.CheckWeights(); slices.ContainsFunc(problems, func(p mil.WeightProblem) bool { return p.Kind != mil.WeightsCase }) {
 				t.Errorf("problems = %v", problems)
 			}

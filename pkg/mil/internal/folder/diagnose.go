@@ -34,6 +34,8 @@ func (f *Folder) WhyNoModel() error {
 		return refuse("is a compiled pipeline of several models", "pass one of its ML programs: "+list(inner))
 	case isPipeline:
 		return refuse("is a compiled pipeline, and none of its stages is an ML program", ConvertAdvice)
+	case exists(f.real, "model.mlmodel"):
+		return refuse("is not itself a model, but holds one", "pass "+filepath.Join(f.path, "model.mlmodel"))
 	case exists(f.real, "Data", "com.apple.CoreML"):
 		return refuse("is an .mlpackage with no Manifest.json", "copy or download the whole package, or pass Data/com.apple.CoreML/model.mlmodel inside it")
 	case len(inner) > 0:
@@ -42,7 +44,7 @@ func (f *Folder) WhyNoModel() error {
 		return refuse("is a compiled Core ML model with no model.mil", "it is an incomplete copy, or not an ML program; "+ConvertAdvice)
 	case len(entries) == 0:
 		return refuse("is an empty folder", "the download or copy did not finish; fetch the model again")
-	case exists(f.real, "..", "model.mil"):
+	case exists(f.real, "..", "model.mil"), exists(f.real, "..", "Manifest.json"):
 		return refuse("is a folder inside a model", "pass "+filepath.Join(f.path, ".."))
 	case sniff.Path(f.real) == sniff.E5Bundle:
 		return sniff.WrongPath(f.path, "a MIL model")
