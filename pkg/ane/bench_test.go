@@ -8,7 +8,8 @@ import (
 )
 
 // BenchmarkEvaluate times a steady evaluation of a program that does nothing,
-// and the bare native call, in turns. The difference is what this package adds.
+// and the bare native call, in turns. The difference between their best
+// batches is what this package adds.
 func BenchmarkEvaluate(b *testing.B) {
 	for _, path := range daemonPaths {
 		b.Run(string(path), func(b *testing.B) {
@@ -18,7 +19,7 @@ func BenchmarkEvaluate(b *testing.B) {
 			r := m.request(b, mustLoad(b, Options{Path: path}, m.Model))
 
 			const batch = 100
-			var ours, bare time.Duration
+			ours, bare := time.Hour, time.Hour
 			b.ReportAllocs()
 			for b.Loop() {
 				start := time.Now()
@@ -27,10 +28,10 @@ func BenchmarkEvaluate(b *testing.B) {
 						b.Fatal(err)
 					}
 				}
-				ours += time.Since(start)
-				bare += timeBareCalls(b, r.daemon, batch)
+				ours = min(ours, time.Since(start))
+				bare = min(bare, timeBareCalls(b, r.daemon, batch))
 			}
-			perCall := func(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) / batch / float64(b.N) }
+			perCall := func(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) / batch }
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(perCall(ours), "µs/evaluation")
 			b.ReportMetric(perCall(ours-bare), "µs-added")

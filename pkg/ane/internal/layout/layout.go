@@ -64,23 +64,31 @@ func (l Layout) Gather(packed, buffer []byte) { l.copyRows(buffer, packed, false
 
 func (l Layout) copyRows(buffer, packed []byte, toBuffer bool) {
 	// Axes that follow on without a gap are copied as one run.
-	run, shape := l.RowBytes(), l.Shape
-	for axis := 3; axis >= 0 && (shape[axis] == 1 || l.Strides[axis] == run); axis-- {
-		run, shape[axis] = run*shape[axis], 1
+	run, axis := l.RowBytes(), 3
+	for ; axis >= 0 && (l.Shape[axis] == 1 || l.Strides[axis] == run); axis-- {
+		run *= l.Shape[axis]
 	}
-	for n := range shape[0] {
-		for c := range shape[1] {
-			for d := range shape[2] {
-				at := n*l.Strides[0] + c*l.Strides[1] + d*l.Strides[2]
-				for range shape[3] {
-					if toBuffer {
-						copy(buffer[at:at+run], packed)
-					} else {
-						copy(packed, buffer[at:at+run])
-					}
-					packed, at = packed[run:], at+l.Strides[3]
+	// The rest are moved to the end, so that the innermost loop is a long one.
+	shape, strides := [4]int{1, 1, 1, 1}, [4]int{}
+	copy(shape[3-axis:], l.Shape[:axis+1])
+	copy(strides[3-axis:], l.Strides[:axis+1])
+	for i := range shape[0] {
+		for j := range shape[1] {
+			for k := range shape[2] {
+				padded := buffer[i*strides[0]+j*strides[1]+k*strides[2]:]
+				if toBuffer {
+					copyRuns(padded, strides[3], packed, run, shape[3], run)
+				} else {
+					copyRuns(packed, run, padded, strides[3], shape[3], run)
 				}
+				packed = packed[shape[3]*run:]
 			}
 		}
+	}
+}
+
+func copyRuns(to []byte, toStride int, from []byte, fromStride, count, size int) {
+	for i := range count {
+		copy(to[i*toStride:][:size], from[i*fromStride:][:size])
 	}
 }

@@ -74,22 +74,23 @@ func TestRecordedStrides(t *testing.T) {
 	}
 }
 
-// BenchmarkScatter reports the speed of copying fp16 rows into a padded surface, as a fraction of one memcpy's.
+// BenchmarkScatter reports the speed of copying fp16 rows into a padded surface, as a fraction
+// of one memcpy's. It compares the best round of each, which other work disturbs least.
 func BenchmarkScatter(b *testing.B) {
 	for _, shape := range []tensor.Shape{{1, 64, 1, 513}, {1, 4096, 1, 513}, {1, 512, 1, 4082}} {
 		b.Run(fmt.Sprintf("%d rows of %d bytes", shape[1], 2*shape[3]), func(b *testing.B) {
 			l := Padded(tensor.FP16, shape)
 			packed, buffer := bytes.Repeat([]byte{1}, 2*l.Count()), bytes.Repeat([]byte{2}, l.Size())
-			var rows, whole time.Duration
+			rows, whole := time.Hour, time.Hour
 			for b.Loop() {
 				start := time.Now()
 				l.Scatter(buffer, packed)
 				middle := time.Now()
 				copy(buffer, packed)
-				rows, whole = rows+middle.Sub(start), whole+time.Since(middle)
+				rows, whole = min(rows, middle.Sub(start)), min(whole, time.Since(middle))
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(len(packed)*b.N)/float64(rows), "GB/s")
+			b.ReportMetric(float64(len(packed))/float64(rows), "GB/s")
 			b.ReportMetric(float64(whole)/float64(rows), "of-memcpy")
 		})
 	}
