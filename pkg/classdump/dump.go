@@ -9,6 +9,7 @@ package classdump
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -167,7 +168,7 @@ type Problem struct {
 func (c Category) Title() string { return valueOr(c.Class, "?") + " (" + c.Name + ")" }
 
 // finish sorts a dump, and fills in what follows from its names and encodings.
-func (d *Dump) finish() {
+func (d *Dump) finish() error {
 	slices.SortStableFunc(d.Classes, func(a, b Class) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortStableFunc(d.Categories, func(a, b Category) int {
 		return cmp.Or(cmp.Compare(valueOr(a.Class, ""), valueOr(b.Class, "")), cmp.Compare(a.Name, b.Name))
@@ -180,13 +181,17 @@ func (d *Dump) finish() {
 		class := &d.Classes[i]
 		class.Purpose = nonEmpty(purpose(class.Name))
 		for j := range class.Ivars {
-			class.Ivars[j].describe()
+			dec.ivar(&class.Ivars[j])
 		}
 	}
 	for _, members := range d.allMembers() {
 		members.sort()
 		dec.members(members)
 	}
+	if dec.spent() {
+		return fmt.Errorf("damaged or too large: its encodings are over the limit of %d types", maxTypes)
+	}
+	return nil
 }
 
 func (d *Dump) allMembers() []*Members {

@@ -15,12 +15,17 @@ type Filter struct {
 	Selector string `json:"selector"`
 }
 
+const maxPatternLength = 4096
+
 type compiledFilter struct {
 	class    *regexp.Regexp
 	selector *regexp.Regexp // nil picks every member
 }
 
 func (f Filter) compile() (c compiledFilter, err error) {
+	if len(f.Class)+len(f.Selector) > maxPatternLength {
+		return c, fmt.Errorf("the patterns are over the limit of %d bytes", maxPatternLength)
+	}
 	if c.class, err = regexp.Compile(f.Class); err != nil {
 		return c, fmt.Errorf("class pattern: %w", err)
 	}

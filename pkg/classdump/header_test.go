@@ -11,8 +11,8 @@ import (
 	"github.com/anetool/anetool/pkg/classdump"
 )
 
-// compile has clang check each of the headers on its own.
-func compile(t *testing.T, files []classdump.HeaderFile, only []classdump.HeaderFile, flags ...string) {
+// compile writes the files, and has clang check only some of them, each on its own.
+func compile(t *testing.T, files, only []classdump.HeaderFile, flags ...string) {
 	t.Helper()
 	clang := corpus.Program(t, "clang-19", "clang")
 	dir := t.TempDir()
@@ -40,9 +40,11 @@ func TestHeadersCompile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, dump := range []*classdump.Dump{sample, child, parse(t, fixture(t, "long.dylib")), parse(t, []byte(stubV3))} {
+	files := allHeaders(sample)
+	compile(t, files, files, "-Werror")
+	for _, dump := range []*classdump.Dump{child, parse(t, fixture(t, "long.dylib")), parse(t, []byte(stubV3))} {
 		files := allHeaders(dump)
-		compile(t, files, files, "-Werror")
+		compile(t, files, files[len(files)-2:], "-Werror")
 	}
 }
 

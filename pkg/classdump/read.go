@@ -22,7 +22,7 @@ const (
 	headSize = 512
 
 	// maxStreamSize bounds a saved dump, and whatever comes through a pipe.
-	maxStreamSize = 128 << 20
+	maxStreamSize = 64 << 20
 
 	wanted = "a Mach-O binary, a dyld shared cache, a .tbd or a saved class dump"
 )
@@ -67,7 +67,9 @@ func dumpLibrary(lib library) (*Dump, error) {
 	if err := lib.fill(dump); err != nil {
 		return nil, err
 	}
-	dump.finish()
+	if err := dump.finish(); err != nil {
+		return nil, err
+	}
 	return dump, nil
 }
 

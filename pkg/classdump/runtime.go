@@ -51,7 +51,9 @@ func Runtime(image string) (*Dump, error) {
 	if err != nil {
 		return nil, err
 	}
-	dump.finish()
+	if err := dump.finish(); err != nil {
+		return nil, err
+	}
 	return dump, nil
 }
 

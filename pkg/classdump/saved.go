@@ -17,8 +17,9 @@ const (
 	savedVersion = 1
 
 	// A few bytes of JSON can stand for a large struct, so size alone does not bound memory.
-	maxSavedObjects = 500_000
+	maxSavedObjects = 250_000
 	maxSavedValues  = 4_000_000
+	maxSavedFilters = 32
 )
 
 // savedLibrary is a dump that was written as JSON.
@@ -65,6 +66,9 @@ func openSaved(text []byte, opts Options) (library, error) {
 func (s *savedLibrary) check(opts Options) error {
 	if i := slices.IndexFunc(s.dump.Classes, func(c Class) bool { return c.Name == "" }); i >= 0 {
 		return fmt.Errorf("the dump is damaged: class %d has no name", i)
+	}
+	if len(s.dump.Filters) > maxSavedFilters {
+		return fmt.Errorf("the dump is over the limit of %d filters", maxSavedFilters)
 	}
 	for _, filter := range s.dump.Filters {
 		if _, err := filter.compile(); err != nil {

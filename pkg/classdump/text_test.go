@@ -152,7 +152,7 @@ func TestCutOffTextIsAnError(t *testing.T) {
 	}
 }
 
-// saved-v1.json was written by the first release. It must always open.
+// Users keep dumps, so this one of format version 1 must always open. Never regenerate it.
 func TestSavedVersion1(t *testing.T) {
 	got, want := parse(t, fixture(t, "saved-v1.json")), parse(t, fixture(t, "chained.dylib"))
 	check(t, "dump", got, want, cmpopts.IgnoreFields(classdump.Source{}, "Path", "UUID"))
@@ -183,10 +183,12 @@ func TestRefusedText(t *testing.T) {
 		`{"classes": [{}]}`:                                "class 0 has no name",
 		`{"classes": [{"name": "A", "ivars": 3}]}`:         "/classes/0/ivars",
 		`{"classes": [], "filters": [{"class": "("}]}`:     "class pattern",
-		`{"classes": [{"name": "A", "protocols": [` + strings.Repeat(`"",`, 4<<20) + `""]}]}`: "over the limit",
-		"--- !tapi-tbd\narchs: &a [x]\ntargets: *a\n...\n":                                    "alias",
-		"--- !tapi-tbd\nexports: 3\n...\n":                                                    "line 2",
-		"--- !tapi-tbd\n...\n":                                                                "damaged",
+		`{"classes": [{"name": "A", "protocols": [` + strings.Repeat(`"",`, 4<<20) + `""]}]}`:                 "over the limit",
+		"--- !tapi-tbd\narchs: &a [x]\ntargets: *a\n...\n":                                                    "alias",
+		"--- !tapi-tbd\nexports: 3\n...\n":                                                                    "line 2",
+		`{"classes": [{"name": "A", "class_methods": [{"selector": "` + strings.Repeat(":", 1<<20) + `"}]}]}`: "over the limit",
+		"--- !tapi-tbd\narchs: [" + strings.Repeat("a,", 1<<20) + "]\n...\n":                                  "over the limit",
+		"--- !tapi-tbd\n...\n": "damaged",
 	} {
 		if _, err := tryParse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got error %v, want one with %q", text, err, want)

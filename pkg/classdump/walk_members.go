@@ -7,6 +7,9 @@ import (
 	"github.com/anetool/anetool/pkg/classdump/internal/image"
 )
 
+// usualListLength caps what is allocated on the word of a list's count.
+const usualListLength = 128
+
 // owner reads the lists of one class, category or protocol.
 type owner struct {
 	*walker
@@ -62,7 +65,7 @@ func (o owner) methods(kind string, addr uint64, extendedTypes *uint64) []Method
 			*extendedTypes = 0 // the place is lost
 		}
 	}
-	var methods []Method
+	methods := make([]Method, 0, min(list.Count, usualListLength))
 	for i, member := range o.entries(kind, list, o.image.Method) {
 		method := Method{Selector: member.Name, Encoding: nonEmpty(member.Type)}
 		if extended != 0 {

@@ -17,9 +17,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxSize is the size of the largest stub that is read. The YAML reader needs
-// a hundred times as much memory for the worst input.
-const maxSize = 8 << 20
+const (
+	maxSize = 32 << 20
+	// maxSeparators bounds the number of values, each of which takes hundreds of bytes once parsed.
+	maxSeparators = 250_000
+)
 
 // Library is one library of a stub. The first is the main one; any others are
 // libraries that it re-exports.
@@ -53,6 +55,13 @@ func isJSON(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []
 func Parse(text []byte) ([]Library, error) {
 	if len(text) > maxSize {
 		return nil, fmt.Errorf("the stub is over the limit of %d MiB", maxSize>>20)
+	}
+	separators := 0
+	for _, separator := range []string{",", "\n", "[", "{", ":", "- ", "? "} {
+		separators += bytes.Count(text, []byte(separator))
+	}
+	if separators > maxSeparators {
+		return nil, fmt.Errorf("the stub is over the limit of %d lines and values", maxSeparators)
 	}
 	parse := parseYAML
 	if isJSON(text) {
