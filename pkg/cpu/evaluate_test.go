@@ -139,19 +139,19 @@ func TestWritingAListLeavesEarlierVersions(t *testing.T) {
 	expectValues(t, outputs, "third", 7, 0, 1)
 }
 
-const endless = `bool done = while_loop(loop_vars = go) (bool a) { } -> (a) (bool b) { } -> (b);`
+const endless = `bool done = while_loop(loop_vars = go) (bool a) { bool same = identity(x = a); } -> (same) (bool b) { } -> (b);`
 
 func TestEndlessLoopStops(t *testing.T) {
 	model, inputs := parse(t, function("bool go", endless, "done")), tensors{"go": of(t, tensor.Bool, nil, 1)}
 	_, err := try(t, model, cpu.Options{}, inputs)
 	expectError(t, err, "model.mil:2:13: while_loop: still running after 1000000 iterations")
 
-	program, err := compile(t, model, cpu.Options{}, inputs)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	program, err := compile(t, model, cpu.Options{Observe: func(*mil.Op, []tensor.Named) { cancel() }}, inputs)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
 	if _, err := program.Run(ctx, inputs, device.RunOptions{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled run gave %v", err)
 	}

@@ -84,6 +84,9 @@ func (p *program) load(inputs map[string]*tensor.Tensor) ([]*array.Array, error)
 
 // evaluate runs the function once and adds its time to result; the last time, it adds all else.
 func (p *program) evaluate(ctx context.Context, inputs []*array.Array, result *device.Result, last bool, begun time.Time) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	start := time.Now()
 	e := p.start
 	e.ctx, e.slots, e.random = ctx, make([]value, p.slots), rand.New(rand.NewPCG(0, 0))
