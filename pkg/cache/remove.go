@@ -19,7 +19,7 @@ func remove(e *Entry) error {
 	if err != nil {
 		return err
 	}
-	defer root.Close()
+	defer func() { _ = root.Close() }() // a folder has nothing to flush
 	if err := checkUnchanged(root, e); err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func scan(ctx context.Context, opts Options, readDir func(string) ([]fs.DirEntry
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	entries := append(s.report.Entries, slices.Concat(found...)...)
+	entries := slices.Concat(append(found, s.report.Entries)...)
 	slices.SortFunc(entries, func(a, b *Entry) int {
 		if a.Size != b.Size {
 			return cmp.Compare(b.Size, a.Size)

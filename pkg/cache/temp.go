@@ -80,7 +80,7 @@ func (t *tree) fingerprint() string {
 	h := sha256.New()
 	for _, n := range t.nodes {
 		if n.mode.IsRegular() && !isFinderFile(path.Base(n.rel)) {
-			fmt.Fprintf(h, "%q %d\n", n.rel, n.size)
+			h.Write(fmt.Appendf(nil, "%q %d\n", n.rel, n.size))
 			t.fail(sample(h, t.path(n.rel), n.size))
 		}
 	}

@@ -146,7 +146,7 @@ func TestParseGoesOnAfterAMovedOffset(t *testing.T) {
 
 func TestTruncationAtEveryLength(t *testing.T) {
 	data := e5test.Simple("/m/model.mil", []int64{4}, e5test.ANE).Bytes()
-	for n := range len(data) {
+	for n := range data {
 		want := e5.ErrTruncated
 		if n < 4 {
 			want = e5.ErrNotFlatBuffer

@@ -100,7 +100,7 @@ func (r *Reader) follow(p *Program) {
 		p.problemf("companion files: %v", err)
 		return
 	}
-	defer root.Close()
+	defer func() { _ = root.Close() }() // a folder has nothing to flush
 	followed := map[string]*HWX{}
 	for _, f := range p.Functions {
 		for i := range f.Operations {
