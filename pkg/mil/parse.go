@@ -15,7 +15,7 @@ func Parse(filename string, text []byte) (*Program, error) {
 }
 
 func parse(filename, src string) (*Program, error) {
-	p := parser{scanner: scanner{src: src, line: 1}, filename: filename}
+	p := parser{scanner: scanner{src: src, line: 1}, filename: filename, tensorTypes: map[string]*Type{}}
 	if len(src) > maxTextBytes {
 		p.abandon(fmt.Sprintf("the text is over the limit of %d MiB", maxTextBytes>>20))
 	}
@@ -42,6 +42,8 @@ type parser struct {
 	abandoned bool
 	depth     int
 	spent     budget
+
+	tensorTypes map[string]*Type // by their text from "<" to ">"
 
 	ops      pool[Op]
 	opLists  pool[*Op]

@@ -60,6 +60,15 @@ func TestPositions(t *testing.T) {
 	}
 }
 
+func TestRepeatedTypesKeepTheirOwnShapesAndLines(t *testing.T) {
+	const wrapped = "tensor<fp16,\n[2]> a = f();"
+	ops := mustParse(t, []byte(program(wrapped, wrapped, pairType+" b = f();", pairType+" c = f();"))).Functions[0].Ops
+	ops[2].Outputs[0].Type.Shape[0] = 9
+	if c := ops[3].Outputs[0]; c.Pos.String() != "8:19" || c.Type.String() != pairType {
+		t.Errorf("c is a %s at %s", c.Type, c.Pos)
+	}
+}
+
 func TestDialectsGiveTheSameOps(t *testing.T) {
 	const template = `program(%s) { func main<%s>(tensor<fp16, [1, 2, 1, 1]> x) {
 		%[3]s p = const()[val = %[3]s("valid")];

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/anetool/anetool/pkg/tensor"
 )
@@ -58,12 +59,25 @@ func dtypeAdvice(word string) string {
 	return "element types are spelt fp16, fp32, int32, int8, uint8, bool, string and so on"
 }
 
+// tensorType remembers the spellings that it has read: a model repeats a few, and they are most of its tokens.
 func (p *parser) tensorType() Type {
+	const longest, most = 64, 1024
+	ahead := p.src[p.start:min(p.start+longest, len(p.src))]
+	spelling := ahead[:strings.IndexByte(ahead, '>')+1]
+	if known, ok := p.tensorTypes[spelling]; ok && !p.failed() {
+		p.end = p.start + len(spelling)
+		p.scan()
+		return Type{DType: known.DType, Shape: p.sizes.clone(&p.spent, known.Shape)}
+	}
+	earlier := len(p.errs)
 	p.expect('<')
 	t := Type{DType: p.dtypeNamed(p.name("an element type"))}
 	p.expect(',')
 	t.Shape = p.shape()
 	p.expect('>')
+	if !p.failed() && len(p.errs) == earlier && len(p.tensorTypes) < most && spelling != "" && !strings.ContainsAny(spelling, "/\n") {
+		p.tensorTypes[spelling] = &Type{DType: t.DType, Shape: t.Shape}
+	}
 	return t
 }
 

@@ -54,8 +54,11 @@ func (s *scanner) text() string { return s.src[s.start:s.end] }
 func (s *scanner) scan() {
 	src := s.src
 	for at := s.end; at < len(src); at++ {
+		if src[at] == ' ' {
+			continue
+		}
 		switch c := src[at]; c {
-		case ' ', '\t', '\r', '\f', '\v':
+		case '\t', '\r', '\f', '\v':
 		case '\n':
 			s.line++
 			s.lineStart = at + 1
