@@ -17,10 +17,10 @@ func (c *checker) bind(n *Node) {
 		opset = own
 	}
 	def := c.definition(n.Op, opset)
-	problems := len(c.graph.Problems)
+	faults := c.faults
 	if def != nil {
 		// An op that is too new is checked as it was first defined.
-		n.Call = &Call{Def: def, Opset: max(opset, def.Since), args: make([][]*Value, len(def.params)), results: len(n.Results)}
+		n.Call = &Call{Def: def, Opset: max(opset, def.Since), args: make([][]*Value, len(def.params)), declared: n.Op.Outputs}
 	}
 	for _, arg := range n.Op.Args {
 		values := slices.DeleteFunc(mapSlice(arg.Values, c.operand), func(v *Value) bool { return v == nil })
@@ -48,7 +48,7 @@ func (c *checker) bind(n *Node) {
 			c.complete(n, p, i)
 		}
 	}
-	n.Valid = len(c.graph.Problems) == problems
+	n.Valid = c.faults == faults
 }
 
 func (c *checker) definition(op *mil.Op, opset Opset) *Def {
@@ -100,9 +100,7 @@ func (c *checker) complete(n *Node, p *param, i int) {
 	case len(args) == 0 && !p.optional:
 		c.report(MissingParam, n.Op.KindPos, fmt.Sprintf("add %s = ...", p.name), "%s: required parameter %s is missing", n.Def.Name, p.name)
 	case len(args) == 0:
-		if v := p.defaultValue(n.Call); v != nil {
-			n.args[i] = []*Value{v}
-		}
+		n.args[i] = c.sharedDefault(p, n.Call)
 	case len(args) > 1 && !p.variadic:
 		c.report(BadArgument, n.PosOf(p.name), "", "%s: %s takes one value, not %d", n.Def.Name, p.name, len(args))
 	default:
@@ -114,6 +112,26 @@ func (c *checker) complete(n *Node, p *param, i int) {
 			}
 		}
 	}
+}
+
+// defaultKey is all that a default depends on.
+type defaultKey struct {
+	param *param
+	dtype tensor.DType
+	count int
+}
+
+// sharedDefault returns a parameter's default, or nil. Calls share equal ones, which saves much of a graph's memory.
+func (c *checker) sharedDefault(p *param, call *Call) []*Value {
+	v := p.defaultValue(call)
+	if v == nil {
+		return nil
+	}
+	key := defaultKey{p, v.DType, len(v.Numbers)}
+	if c.defaults[key] == nil {
+		c.defaults[key] = []*Value{v}
+	}
+	return c.defaults[key]
 }
 
 // respell returns v, or a copy with the definition's letter case if the parameter takes any.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/anetool/anetool/pkg/mil"
 	"github.com/anetool/anetool/pkg/tensor"
 )
 
@@ -18,8 +19,8 @@ type Call struct {
 	Def   *Def
 	Opset Opset
 
-	args    [][]*Value // by index in Def.params
-	results int        // how many the statement declares
+	args     [][]*Value // by index in Def.params
+	declared []mil.Var  // the statement's results
 }
 
 // Args returns the arguments of a variadic parameter.

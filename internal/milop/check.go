@@ -23,7 +23,7 @@ type Options struct {
 // An unknown opset is checked as the newest.
 func Check(fn *mil.Function, opts Options) *Graph {
 	opset, _ := ParseOpset(fn.Opset)
-	c := checker{Options: opts, graph: &Graph{Function: fn, Opset: opset}, scope: make(map[string]*Value, len(fn.Ops))}
+	c := checker{Options: opts, graph: &Graph{Function: fn, Opset: opset}, defaults: map[defaultKey][]*Value{}, scope: make(map[string]*Value, len(fn.Ops))}
 	params := mapSlice(fn.Params, c.input)
 	c.graph.Block = *c.block(&fn.Block, params)
 	return c.graph
@@ -34,6 +34,10 @@ type checker struct {
 	graph *Graph
 	node  *Node // the statement being checked
 
+	faults   int // kept or not
+	kept     [problemKinds]int
+	defaults map[defaultKey][]*Value
+
 	scope    map[string]*Value
 	hidden   []binding // what definitions replaced in scope, to restore when their block ends
 	allNames map[string]mil.Pos
@@ -42,6 +46,11 @@ type checker struct {
 }
 
 func (c *checker) report(kind ProblemKind, pos mil.Pos, fix, format string, args ...any) {
+	c.faults++
+	if c.kept[kind] == MaxProblems {
+		return
+	}
+	c.kept[kind]++
 	c.graph.Problems = append(c.graph.Problems, Problem{Kind: kind, Pos: pos, Message: fmt.Sprintf(format, args...), Fix: fix, Node: c.node})
 }
 
@@ -140,7 +149,7 @@ func (c *checker) infer(n *Node) {
 		return
 	case len(types) != len(n.Results):
 		n.Valid = false
-		c.report(BadResult, n.Op.Pos, "", "%s gives %d results, but the statement declares %d", n.Def.Name, len(types), len(n.Results))
+		c.report(BadResult, n.Op.Pos, "", "the number of results is declared as %d, but %s gives %d", len(n.Results), n.Def.Name, len(types))
 		return
 	}
 	for i, v := range n.Results {

@@ -138,7 +138,12 @@ func inferCropResize(t *typer) []Type {
 		t.shaped("roi", roi[0], 1, 4, 1, 1)
 	}
 	t.shaped("roi", roi[0], 1, unknown, 1, 1)
-	return t.like("x", tensor.Shape{roi[0], x[0], x[1], height, width})
+	shape := tensor.Shape{roi[0], x[0], x[1], height, width}
+	// Such a box gives one crop by the documentation, but coremltools declares one for each image. Either is taken.
+	if single := withSize(shape, 1, 1); roi[2] == 5 && len(t.declared) == 1 && single.Matches(t.declared[0].Type.Shape) {
+		shape = single
+	}
+	return t.like("x", shape)
 }
 
 func inferAffine(t *typer) []Type {

@@ -65,7 +65,8 @@ func normDefs() []Def {
 	allAxes := func(c *Call) []float64 { return countUp(len(c.Shape("x"))) }
 	return []Def{
 		{
-			Name: "batch_norm", params: []param{x, statistic("mean"), statistic("variance"), gamma, beta, epsilon.or(1e-5)},
+			// coremltools writes its default epsilon as fp32 whatever x is.
+			Name: "batch_norm", params: []param{x, statistic("mean"), statistic("variance"), gamma, beta, weight("epsilon", floats).one().or(1e-5)},
 			infer: channelRule(3, 5, "mean", "variance", "gamma", "beta"), cost: perResult(2),
 		},
 		{

@@ -194,18 +194,18 @@ func inferStack(t *typer) []Type {
 
 func inferSplit(t *typer) []Type {
 	x := t.atLeast("x", 1)
-	axis := t.axis("axis", len(x))
+	axis, results := t.axis("axis", len(x)), len(t.declared)
 	var sizes []int
 	switch {
-	case t.Has("num_splits") && t.Int("num_splits") != t.results:
-		t.fail("num_splits", "num_splits is %d, but the statement has %d results", t.Int("num_splits"), t.results)
+	case t.Has("num_splits") && t.Int("num_splits") != results:
+		t.fail("num_splits", "num_splits is %d, but the statement has %d results", t.Int("num_splits"), results)
 	case t.Has("split_sizes"):
 		sizes = t.sizes("split_sizes")
 		if !agree(sum(sizes...), x[axis]) {
 			t.fail("split_sizes", "split_sizes add up to %d, but axis %d of x has size %d", sum(sizes...), axis, x[axis])
 		}
 	case t.Has("num_splits"):
-		sizes = slices.Repeat([]int{t.divide("num_splits", "the size of the axis", x[axis], t.results)}, t.results)
+		sizes = slices.Repeat([]int{t.divide("num_splits", "the size of the axis", x[axis], results)}, results)
 	default:
 		t.fail("", "one of num_splits and split_sizes is needed")
 	}

@@ -99,7 +99,11 @@ const (
 	BadArgument                     // an argument has the wrong type or value, or is not constant
 	BadShape                        // the arguments do not fit together
 	BadResult                       // the declared results are not what the op gives
+	problemKinds
 )
+
+// MaxProblems is the most problems of one kind that a Graph keeps.
+const MaxProblems = 10_000
 
 // Problem is a fault in a function.
 type Problem struct {

@@ -118,7 +118,7 @@ func (t *typer) leastEach(name string, n, low int) []int {
 // counted returns the n elements of an argument, with unknownInt for those that are not known.
 func (t *typer) counted(name string, n int) []int {
 	if count := product(t.Shape(name)...); !agree(count, n) {
-		t.fail(name, "%s has %d values, want %d", name, count, n)
+		t.fail(name, "%s has length %d, want %d", name, count, n)
 	}
 	if values := t.Ints(name); len(values) == n {
 		return values

@@ -13,7 +13,7 @@ const rulesIntro = `# Lint rules
     anetool mil lint MODEL [--chip CHIP] [--os VERSION]
 
 Each finding is printed as ` + "`file:line:column: severity: message [rule]`" + `, with its source line and a fix. The text view
-folds repeats of a rule; ` + "`--all` and `--json`" + ` give every one. The exit status is 1 only if there is an error. For an
+folds repeats of a rule; ` + "`--all` and `--json`" + ` give up to 10,000 of each. The exit status is 1 only if there is an error. For an
 .mlpackage, positions refer to the text that ` + "`anetool mil fmt`" + ` prints.
 
 | Severity | Meaning |

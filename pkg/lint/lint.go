@@ -38,10 +38,14 @@ type Finding struct {
 	Fix     string
 }
 
-// Check returns the findings of all rules, in order of position. It reads the
-// records of weight files, but of their data only a few small constants.
+// Check returns the findings of all rules, in order of position; a rule stops
+// at 10,000. It reads the records of weight files, but of their data only a
+// few small constants.
 func Check(m *mil.Model, opts Options) []Finding {
-	p := pass{Options: opts, model: m, limits: opts.Chip.Arch.Limits(), rules: Rules(), weights: m.CheckWeights(), reported: map[place]bool{}}
+	p := pass{
+		Options: opts, model: m, limits: opts.Chip.Arch.Limits(), rules: Rules(), weights: m.CheckWeights(),
+		counts: map[findingGroup]int{}, reported: map[place]bool{},
+	}
 	p.apply(eachModel)
 	for _, fn := range m.Program.Functions {
 		if opts.Function == nil || opts.Function == fn {

@@ -27,7 +27,16 @@ type pass struct {
 
 	rule     *Rule
 	findings []Finding
+	counts   map[findingGroup]int
 	reported map[place]bool // by rules that run at several shapes
+}
+
+// maxFindings bounds the findings of one rule and severity.
+const maxFindings = milop.MaxProblems
+
+type findingGroup struct {
+	rule     *Rule
+	severity Severity
 }
 
 type place struct {
@@ -63,6 +72,10 @@ func (p *pass) report(pos mil.Pos, format string, args ...any) {
 // add completes and keeps a finding. A severity that is set can only lower the rule's.
 func (p *pass) add(f Finding) {
 	f.Rule, f.Fix, f.Severity = p.rule, cmp.Or(f.Fix, p.rule.Fix), min(cmp.Or(f.Severity, Error), p.severity())
+	group := findingGroup{p.rule, f.Severity}
+	if p.counts[group] == maxFindings {
+		return
+	}
 	if p.rule.scope == eachShape {
 		at := place{p.rule, f.Pos}
 		if p.scenario != nil {
@@ -72,6 +85,9 @@ func (p *pass) add(f Finding) {
 			f.Message += ", at " + p.scenario.Name
 		}
 		p.reported[at] = true
+	}
+	if p.counts[group]++; p.counts[group] == maxFindings {
+		f.Message += fmt.Sprintf(" (this rule stops here, at %d findings)", maxFindings)
 	}
 	p.findings = append(p.findings, f)
 }

@@ -57,7 +57,7 @@ func limitRules() []Rule {
 		},
 		{
 			Name: "working-set", Doc: "The largest tensor is over 2 MB (4.72 MB from the M5), above which one source finds tiling that costs time. Others see no such step.",
-			Fix: "measure before changing anything: anetool probe list", ChipSeverity: Note,
+			Fix: "measure your chip before changing anything; 'anetool probe list' shows how", ChipSeverity: Note,
 			Source: guideDesign + ", against maderix/ANE and " + hwnpuLimits, Grade: Disputed, run: checkWorkingSet,
 		},
 	}

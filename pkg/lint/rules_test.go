@@ -234,6 +234,14 @@ func TestEveryRuleIsDescribedAndTested(t *testing.T) {
 	}
 }
 
+func TestFindingsOfOneRuleAreBounded(t *testing.T) {
+	findings := sample{text: function("fp16 x", repeat(maxFindings+9, "fp16 v%d = relu(x = z);", "\n")+"fp32 y = relu(x = x);")}.check(t)
+	if len(findings) < maxFindings {
+		t.Fatalf("got only %d findings", len(findings))
+	}
+	expect(t, findings[maxFindings-1:], "error undefined-name: stops here", "error result-type", "warning fp16-compute")
+}
+
 func TestParseOS(t *testing.T) {
 	for text, want := range map[string]int{
 		"14": 14, "15.5": 15, "macOS 26.0.1": 26, "macos13": 13, "Sonoma": 14, "ios17": 14, "iOS 18.2": 15, "ipados-26": 26,

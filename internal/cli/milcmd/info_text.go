@@ -15,6 +15,20 @@ import (
 
 type infoView milinfo.Summary
 
+// What the text view shows at most.
+const (
+	mostFunctions = 64
+	mostRows      = 512
+)
+
+// writeCutTable is Table for rows whose number a file decides.
+func writeCutTable(t *render.Text, header []string, rows [][]string) {
+	t.Table(header, rows[:min(len(rows), mostRows)])
+	if len(rows) > mostRows {
+		t.Linef("and %d more; --json shows them", len(rows)-mostRows)
+	}
+}
+
 func (v infoView) Text(t *render.Text) {
 	needs := "unknown: the opset is not one that anetool knows"
 	if os := v.MinimumOS; os != nil {
@@ -26,8 +40,12 @@ func (v infoView) Text(t *render.Text) {
 		render.Field{Label: "minimum OS", Value: needs},
 		render.Field{Label: "weights", Value: render.Bytes(v.Weights.SizeBytes)},
 	)
-	for _, f := range v.Functions {
+	for i, f := range v.Functions {
 		t.Blank()
+		if i == mostFunctions {
+			t.Linef("and %s more; --function or --json shows them", render.Count(len(v.Functions)-i, "function"))
+			break
+		}
 		writeFunctionInfo(t, f)
 	}
 	if len(v.Weights.Formats) > 0 {
@@ -81,10 +99,10 @@ func writeFunctionInfo(t *render.Text, f milinfo.Function) {
 	}
 	t.Styledf(render.Bold, "func %s<%s>: %s, %s", f.Name, f.Opset, render.Count(total, "op"), describeWork(f))
 	t.Indented(func() {
-		t.Table([]string{"PORT", "NAME", "TYPE", "SHAPE"},
+		writeCutTable(t, []string{"PORT", "NAME", "TYPE", "SHAPE"},
 			slices.Concat(portRows("input", f.Inputs), portRows("state", f.States), portRows("output", f.Outputs)))
 		t.Blank()
-		t.Table([]string{"OP", ">COUNT", ">WORK"}, rows)
+		writeCutTable(t, []string{"OP", ">COUNT", ">WORK"}, rows)
 	})
 }
 
