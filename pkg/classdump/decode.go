@@ -73,7 +73,7 @@ func (d *decoder) method(sign string, m *Method) {
 		d.count(param)
 		m.ArgumentTypes[i] = typeName(param)
 	}
-	m.Signature = sign + typeenc.Printer{}.Method(m.Selector, signature)
+	m.Signature = typeenc.Printer{}.Method(sign, m.Selector, signature)
 }
 
 func (d *decoder) ivar(v *Ivar) {

@@ -117,7 +117,7 @@ func mainCacheFile(name string) string {
 func matchRank(library, name string) int {
 	base := path.Base(library)
 	stem, _, _ := strings.Cut(base, ".")
-	rank := 0
+	var rank int
 	switch {
 	case library == name:
 		rank = 4

@@ -22,14 +22,13 @@ type HeaderFile struct {
 // It imports Foundation where there is one, and otherwise needs nothing.
 func (d *Dump) Header() []byte {
 	h := newHeaders(d)
-	var out bytes.Buffer
-	out.WriteString(h.banner())
-	h.types.writePrelude(&out, h.foreign)
+	prelude := bytes.NewBufferString(h.banner())
+	h.types.writePrelude(prelude, h.foreign)
+	parts := [][]byte{prelude.Bytes()}
 	for _, unit := range h.units {
-		out.WriteByte('\n')
-		out.Write(unit.text)
+		parts = append(parts, unit.text)
 	}
-	return out.Bytes()
+	return bytes.Join(parts, []byte("\n"))
 }
 
 // HeaderFiles returns a header for each class, category and protocol, one of

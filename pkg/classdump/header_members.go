@@ -25,7 +25,8 @@ func (h *headers) finish(b *bytes.Buffer, m Members, isProtocol bool) []byte {
 	if m.Partial {
 		b.WriteString("// Some members could not be read.\n")
 	}
-	w := memberWriter{h, b, b, map[memberKey]bool{}, map[memberKey]*typeenc.Type{}}
+	count := len(m.Properties) + len(m.ClassMethods) + len(m.InstanceMethods)
+	w := memberWriter{h, b, b, make(map[memberKey]bool, count), make(map[memberKey]*typeenc.Type, 2*len(m.Properties))}
 	if isProtocol {
 		w.optional = &bytes.Buffer{}
 	}
@@ -52,7 +53,8 @@ func (w memberWriter) write(key memberKey, optional bool, declaration string) {
 		out = w.optional
 	}
 	w.written[key] = true
-	out.WriteString(declaration + ";\n")
+	out.WriteString(declaration)
+	out.WriteString(";\n")
 }
 
 func (w memberWriter) property(property Property) {
@@ -106,5 +108,5 @@ func (w memberWriter) method(sign string, kind MemberKind, method Method) {
 	if strings.HasPrefix(method.Selector, ".") { // the compiler's own, such as .cxx_destruct
 		sign, selector = "// "+sign, "."+selector[1:]
 	}
-	w.write(key, method.Optional, sign+w.types.printer.Method(selector, signature))
+	w.write(key, method.Optional, w.types.printer.Method(sign, selector, signature))
 }

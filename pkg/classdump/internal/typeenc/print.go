@@ -163,23 +163,26 @@ func (s Signature) For(selector string) Signature {
 	return s
 }
 
-// Method returns a declaration such as "(void)setCount:(int)arg1", without its + or -.
-func (p Printer) Method(selector string, s Signature) string {
+// Method returns prefix, and then a declaration such as "(void)setCount:(int)arg1".
+func (p Printer) Method(prefix, selector string, s Signature) string {
+	const usualParamLength = 24
+	params := s.For(selector).Params
 	var b strings.Builder
-	writeType := func(t *Type) {
-		b.WriteString("(" + t.Passing + p.Declare(t, "") + ")")
+	b.Grow(len(selector) + usualParamLength*(1+len(params)))
+	write := func(parts ...string) {
+		for _, part := range parts {
+			b.WriteString(part)
+		}
 	}
-	writeType(s.Result)
-	for i, param := range s.For(selector).Params {
+	write(prefix, "(", s.Result.Passing, p.Declare(s.Result, ""), ")")
+	for i, param := range params {
 		var label string
 		if label, selector, _ = strings.Cut(selector, ":"); i > 0 {
-			b.WriteByte(' ')
+			write(" ")
 		}
-		b.WriteString(label + ":")
-		writeType(param)
-		b.WriteString("arg" + strconv.Itoa(i+1))
+		write(label, ":(", param.Passing, p.Declare(param, ""), ")arg", strconv.Itoa(i+1))
 	}
-	b.WriteString(selector)
+	write(selector)
 	return b.String()
 }
 

@@ -61,7 +61,7 @@ func TestMethod(t *testing.T) {
 		{"broken:", "v8@0:}", "(UnknownType)broken:(UnknownType)arg1", "v8@0:}"},
 	} {
 		signature, _ := ParseMethod(c.encoding)
-		if got := (Printer{}).Method(c.selector, signature); got != c.want || signature.Bare != c.bare {
+		if got := (Printer{}).Method("", c.selector, signature); got != c.want || signature.Bare != c.bare {
 			t.Errorf("%s: got %q and %q, want %q and %q", c.encoding, got, signature.Bare, c.want, c.bare)
 		}
 	}
@@ -93,7 +93,7 @@ func FuzzEncoding(f *testing.F) {
 		parsed, _ := Parse(encoding)
 		signature, _ := ParseMethod(encoding)
 		property, _ := ParseProperty(encoding)
-		for _, text := range []string{parsed.String(), Printer{}.Method("a:", signature), property.Type.String()} {
+		for _, text := range []string{parsed.String(), Printer{}.Method("", "a:", signature), property.Type.String()} {
 			if text == "" || len(text) > 64*(len(encoding)+1) {
 				t.Errorf("%d bytes of C from %d of encoding", len(text), len(encoding))
 			}
