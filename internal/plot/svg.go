@@ -44,12 +44,14 @@ func escape(text string) string { return html.EscapeString(render.Escape(text)) 
 
 type canvas struct{ strings.Builder }
 
+func (v *canvas) printf(format string, args ...any) { fmt.Fprintf(&v.Builder, format, args...) }
+
 func (v *canvas) text(x, y float64, anchor, class, text string) {
-	fmt.Fprintf(v, `<text x="%.1f" y="%.1f" text-anchor="%s" class="%s">%s</text>`+"\n", x, y, anchor, class, escape(text))
+	v.printf(`<text x="%.1f" y="%.1f" text-anchor="%s" class="%s">%s</text>`+"\n", x, y, anchor, class, escape(text))
 }
 
 func (v *canvas) rule(x1, y1, x2, y2 float64, class string) {
-	fmt.Fprintf(v, `<line x1="%.1f" y1="%.1f" x2="%.1f" y2="%.1f" class="%s"/>`+"\n", x1, y1, x2, y2, class)
+	v.printf(`<line x1="%.1f" y1="%.1f" x2="%.1f" y2="%.1f" class="%s"/>`+"\n", x1, y1, x2, y2, class)
 }
 
 // Class returns the CSS classes that the series is drawn with, for a legend to match.
@@ -84,14 +86,14 @@ func (v *canvas) lines(c Chart) {
 		}
 	}
 	for _, series := range c.Series {
-		fmt.Fprintf(v, `<g class="%s"><polyline class="line" points="`, series.Class())
+		v.printf(`<g class="%s"><polyline class="line" points="`, series.Class())
 		for _, p := range series.Points {
-			fmt.Fprintf(v, "%.1f,%.1f ", x(p.X), y(p.Y))
+			v.printf("%.1f,%.1f ", x(p.X), y(p.Y))
 		}
 		v.WriteString(`"/>`)
 		for _, p := range series.Points {
 			if len(series.Points) <= mostMarkers {
-				fmt.Fprintf(v, `<circle class="dot" cx="%.1f" cy="%.1f" r="3.2"><title>%s: %s at %s</title></circle>`+"\n",
+				v.printf(`<circle class="dot" cx="%.1f" cy="%.1f" r="3.2"><title>%s: %s at %s</title></circle>`+"\n",
 					x(p.X), y(p.Y), escape(series.Name), Number(p.Y), Number(p.X))
 			}
 		}
@@ -112,11 +114,11 @@ func (v *canvas) bars(c Chart) int {
 	v.text(svgBarLabels, 13, "start", "axis", c.Y.Label)
 	top := 24.0
 	for _, series := range c.Series {
-		fmt.Fprintf(v, `<g class="%s">`, series.Class())
+		v.printf(`<g class="%s">`, series.Class())
 		for _, p := range series.Points {
 			width := max(scale.at(p.Y)*(svgWidth-svgBarLabels-valueRoom), 1)
 			v.text(svgBarLabels-8, top+12, "end", "tick", p.Label)
-			fmt.Fprintf(v, `<rect class="bar" x="%d" y="%.1f" width="%.1f" height="16" rx="2"><title>%s</title></rect>`,
+			v.printf(`<rect class="bar" x="%d" y="%.1f" width="%.1f" height="16" rx="2"><title>%s</title></rect>`,
 				svgBarLabels, top, width, escape(series.Name))
 			v.text(svgBarLabels+width+6, top+12, "start", "tick", Number(p.Y))
 			top += svgBarRow

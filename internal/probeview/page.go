@@ -22,7 +22,7 @@ func (p *page) printf(format markup, args ...any) {
 			args[i] = html.EscapeString(render.Escape(fmt.Sprint(arg)))
 		}
 	}
-	fmt.Fprintf(p, string(format)+"\n", args...)
+	fmt.Fprintf(&p.Builder, string(format)+"\n", args...)
 }
 
 func (p *page) list(class string, items []string) {

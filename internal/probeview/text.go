@@ -109,7 +109,7 @@ func notes(result *probe.Result) []string {
 func machineName(result *probe.Result) string {
 	m := result.Machine
 	var known []string
-	for _, part := range []*string{cmp.Or(m.Chip, m.Platform), m.OS, m.OSBuild} {
+	for _, part := range []*string{cmp.Or(m.Chip, m.Processor, m.Platform), m.OS, m.OSBuild} {
 		if part != nil {
 			known = append(known, *part)
 		}

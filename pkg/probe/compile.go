@@ -66,17 +66,28 @@ func measureCompile(s *session) {
 	if len(s.result.Measured()) == 0 {
 		return
 	}
-	if s.Bundler != nil {
+	s.optional("E5 sizes were left out", s.Bundler != nil, func() {
 		for _, size := range sizes {
 			s.point(Params{Case: caseE5Size, Size: size}, func(p *Point) error { return s.e5Size(unseenStack(size), p) })
 		}
-	} else {
-		s.notef("E5 sizes were left out: they need Apple's compiler.")
-	}
-	if s.Native != nil {
+	})
+	s.optional("The reload of a weight file was left out", s.Native != nil, func() {
 		s.point(Params{Case: caseReload, Size: sizes[0]}, func(p *Point) error { return s.reload(unseenStack(sizes[0]), p) })
-	} else {
-		s.notef("The reload of a weight file was left out: it needs Apple's frameworks.")
+	})
+}
+
+// optional runs a part of a probe that this machine may lack, which is then worth a note and no more.
+func (s *session) optional(leftOut string, offered bool, measure func()) {
+	if s.stopped() {
+		return
+	}
+	why := errors.New("that needs Apple's frameworks")
+	if offered {
+		measure()
+		why, s.unavailable = s.unavailable, nil
+	}
+	if why != nil {
+		s.notef("%s: %v.", leftOut, why)
 	}
 }
 

@@ -103,6 +103,14 @@ func TestQueueFindsWhereTheGainEnds(t *testing.T) {
 	gain := find(t, mustRun(t, "queue", dev, Options{Channels: 8}), "queue-gain")
 	wantNear(t, "the gain", gain.Value, 2)
 	wantNear(t, "enough in flight", gain.At, 2)
+
+	lucky := &fake{ms: func(_ device.Info, o device.RunOptions) float64 {
+		if o.InFlight == 8 {
+			return 6
+		}
+		return max(float64(o.InFlight), 1)
+	}}
+	find(t, mustRun(t, "queue", lucky, Options{Channels: 8}), "no-queue-gain")
 }
 
 func TestDispatchFindsWakeUp(t *testing.T) {
@@ -236,6 +244,13 @@ func TestCompileMeasuresE5Files(t *testing.T) {
 	}}
 	result := mustRun(t, "compile", &fake{}, Options{Sizes: []int{10, 100}, Bundler: bundler, Repeat: 1})
 	wantNear(t, "the growth", find(t, result, "e5-size").Value, 2100.0/2010)
+
+	bundler.compile = func(*mil.Model) (*mil.Model, error) { return nil, device.ErrUnavailable }
+	result = mustRun(t, "compile", &fake{}, Options{Sizes: []int{10}, Bundler: bundler, Native: reloader(0)})
+	find(t, result, "reload-old-weights")
+	if len(result.Notes) != 1 || !strings.HasPrefix(result.Notes[0], "E5 sizes were left out") {
+		t.Errorf("without e5rt, the notes are %q", result.Notes)
+	}
 }
 
 func TestNumericsNamesDepartures(t *testing.T) {

@@ -89,7 +89,7 @@ func (p Probe) Run(ctx context.Context, dev device.Device, options Options) (*Re
 		FormatVersion: FormatVersion, Probe: p.Name, Device: dev.Name(), Machine: options.Machine,
 		Version: buildinfo.Read().Version, Time: time.Now().UTC().Truncate(time.Second), Quick: options.Quick, Seed: options.Seed,
 	}
-	s := &session{Options: options, ctx: ctx, device: dev, result: result}
+	s := &session{Options: options, ctx: ctx, device: dev, result: result, surveys: p.surveys}
 	p.measure(s)
 	if s.unavailable != nil && len(result.Points) == 0 {
 		return nil, s.unavailable
@@ -99,23 +99,8 @@ func (p Probe) Run(ctx context.Context, dev device.Device, options Options) (*Re
 	if result.Interrupted {
 		return result, ctx.Err()
 	}
-	return result, errors.Join(s.unavailable, p.failures(result.Points, s.advice))
-}
-
-func (p Probe) failures(points []Point, advice string) error {
-	var bad []Point
-	for _, point := range points {
-		if point.Status == Failed || point.Status == Wrong && !p.surveys {
-			bad = append(bad, point)
-		}
+	if len(s.failures) > 0 {
+		return result, fmt.Errorf("probe %s: %d of %d points failed or were wrong; the first, %w", p.Name, len(s.failures), len(result.Points), s.failures[0])
 	}
-	if len(bad) == 0 {
-		return nil
-	}
-	err := fmt.Errorf("probe %s: %d of %d points failed or were wrong; the first, %s: %s",
-		p.Name, len(bad), len(points), bad[0].Params, *bad[0].Error)
-	if advice != "" {
-		return hint.With(err, "%s", advice)
-	}
-	return err
+	return result, s.unavailable
 }

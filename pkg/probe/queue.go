@@ -66,7 +66,7 @@ func (l *loaded) timeQueued(inFlight int) error {
 	return l.point.setTimes(times)
 }
 
-func analyzeQueue(_ *Result, points []Point) []Finding {
+func analyzeQueue(r *Result, points []Point) []Finding {
 	points = filter(points, func(p Point) bool { return p.PerSecond != nil && *p.PerSecond > 0 })
 	if len(points) < 2 {
 		return tooFew(len(points), 2, "compare")
@@ -75,12 +75,14 @@ func analyzeQueue(_ *Result, points []Point) []Finding {
 	base := points[0]
 	best := slices.MaxFunc(points, func(a, b Point) int { return cmp.Compare(*a.PerSecond, *b.PerSecond) })
 	gain := *best.PerSecond / *base.PerSecond
+	// The best of several noisy rates is always high, so it takes two to show a gain.
 	const noticeable, nearlyAll = 1.15, 0.9
-	if gain < noticeable {
+	faster := filter(points, func(p Point) bool { return *p.PerSecond > noticeable**base.PerSecond })
+	if len(faster) < min(2, len(points)-1) || r.Device == device.CPU {
 		return []Finding{finding("no-queue-gain", "More requests in flight gain nothing clear over %d, which finishes %s a second.",
 			base.Params.InFlight, figure(*base.PerSecond)).of(gain)}
 	}
 	enough := points[slices.IndexFunc(points, func(p Point) bool { return *p.PerSecond >= nearlyAll**best.PerSecond })].Params.InFlight
-	return []Finding{finding("queue-gain", "Overlapping requests finishes up to %s times as many as %d in flight does (%s a second). %d in flight reach 90%% of that.",
+	return []Finding{finding("queue-gain", "Overlapping requests raises throughput up to %s times over %d in flight, to %s a second. With %d in flight it reaches 90%% of that.",
 		figure(gain), base.Params.InFlight, figure(*best.PerSecond), enough).at(float64(enough)).of(gain)}
 }

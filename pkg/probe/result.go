@@ -37,11 +37,12 @@ type Result struct {
 
 // Machine is where a result was measured. What is not known is nil.
 type Machine struct {
-	Chip     *string `json:"chip"`      // such as "M4 Max"
-	Cores    *int    `json:"ane_cores"` // of the ANE
-	OS       *string `json:"os"`        // such as "macOS 26.2"
-	OSBuild  *string `json:"os_build"`
-	Platform *string `json:"platform"` // such as "darwin/arm64"
+	Chip      *string `json:"chip"`      // such as "M4 Max"
+	Processor *string `json:"processor"` // the CPU's own name for itself
+	Cores     *int    `json:"ane_cores"` // of the ANE
+	OS        *string `json:"os"`        // such as "macOS 26.2"
+	OSBuild   *string `json:"os_build"`
+	Platform  *string `json:"platform"` // such as "darwin/arm64"
 }
 
 // Status says how a point went.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/machine"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
@@ -26,8 +25,9 @@ type session struct {
 	planned int
 	// unavailable ends the run: no later point could work either.
 	unavailable error
-	// advice is the first that a failure came with.
-	advice string
+	// failures are the errors of the points that make the run fail.
+	failures []error
+	surveys  bool
 }
 
 // choose returns the default that suits the session. The stand-in computes on the CPU.
@@ -119,8 +119,9 @@ func (s *session) point(params Params, measure func(p *Point) error) Status {
 		p.dropFigures()
 		if special, ok := errors.AsType[statusError](err); ok {
 			p.Status = special.status
-		} else {
-			s.advice = cmp.Or(s.advice, hint.Of(err))
+		}
+		if p.Status == Failed || p.Status == Wrong && !s.surveys {
+			s.failures = append(s.failures, fmt.Errorf("%s: %w", params, err))
 		}
 	}
 	s.result.Points = append(s.result.Points, p)

@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime"
+	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
+	"github.com/anetool/anetool/internal/app/diagnose"
 	"github.com/anetool/anetool/internal/atomicfile"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/machine"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/ane"
 	"github.com/anetool/anetool/pkg/probe"
@@ -46,12 +48,25 @@ func (f *runFlags) start(ctx context.Context, env *cmdutil.Env, cmd *cobra.Comma
 		}
 		return nil, err
 	}
-	r.options.Progress = r.show
-	r.options.Machine.Platform = new(runtime.GOOS + "/" + runtime.GOARCH)
+	r.options.Progress, r.options.Machine = r.show, thisMachine()
 	if !spec.CPU {
 		r.options.Bundler = workerDevice{r.workers, setUp{path: ane.E5RT}}
 	}
 	return r, nil
+}
+
+func thisMachine() probe.Machine {
+	this := machine.Describe()
+	m := probe.Machine{Processor: this.Processor, Platform: &this.Platform, OSBuild: this.OSBuild}
+	if this.OSVersion != nil {
+		m.OS = new("macOS " + *this.OSVersion)
+	}
+	if this.Processor != nil {
+		if name, ok := strings.CutPrefix(*this.Processor, "Apple "); ok {
+			m.Chip = &name
+		}
+	}
+	return m
 }
 
 func (r *runner) show(doing string) {
@@ -74,6 +89,9 @@ func (r *runner) close() error {
 
 func (r *runner) run(ctx context.Context, p probe.Probe) (*probe.Result, error) {
 	result, err := p.Run(ctx, workerDevice{r.workers, setUp{r.workers.spec.Path, p.NeedsCache}}, r.options)
+	if failure := diagnose.Describe(err, nil); failure != nil {
+		err = diagnose.Advise(err, failure, "")
+	}
 	// A run that was stopped before its first point must not replace an earlier file.
 	if result == nil || len(result.Points) == 0 {
 		return result, err

@@ -9,7 +9,6 @@ import (
 	"github.com/anetool/anetool/pkg/ane"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/mil"
-	"github.com/anetool/anetool/pkg/probe"
 )
 
 // workers offers one device in several set-ups. It keeps one worker process at
@@ -38,24 +37,11 @@ func openWorkers(ctx context.Context, spec remote.Spec, options worker.Options) 
 		return nil, err
 	}
 	w.name = dev.Name()
-	if !spec.CPU && spec.Path == ane.Auto {
-		w.spec.Path = workingPath(ctx, dev)
+	// One path makes the points comparable. If none works, each point will say why.
+	if path, err := dev.Pin(ctx); err == nil {
+		w.spec.Path, w.setUp.path = path, path
 	}
 	return w, nil
-}
-
-// workingPath settles on one native path, so that all points are comparable
-// and a refusal is not tried three times. If none works, the points will say why.
-func workingPath(ctx context.Context, dev device.Device) ane.Path {
-	model, err := probe.Generate("dispatch", probe.GraphOptions{})
-	if err != nil {
-		return ane.Auto
-	}
-	program, err := dev.Compile(ctx, model, device.CompileOptions{})
-	if err != nil || program.Close() != nil {
-		return ane.Auto
-	}
-	return ane.Path(program.Info().Native.Path)
 }
 
 func (w *workers) open(ctx context.Context, wanted setUp) (*remote.Device, error) {
