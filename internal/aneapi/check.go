@@ -139,9 +139,9 @@ func passing(encodedType string) string {
 		return "block"
 	case strings.HasPrefix(encodedType, "^@"), strings.HasPrefix(encodedType, "^^"):
 		return "address of a reference"
-	case strings.Contains("@#^", encodedType[:1]):
+	case strings.ContainsAny(encodedType[:1], "@#^"):
 		return "reference"
-	case strings.Contains("BcCsSiIlLqQ", encodedType[:1]):
+	case strings.ContainsAny(encodedType[:1], "BcCsSiIlLqQ"):
 		return "integer"
 	}
 	return encodedType

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -95,7 +96,7 @@ func hashSources(root string, withProgram bool) (string, error) {
 		args = append(args, "./cmd/anetool")
 	}
 	list := exec.Command("go", args...)
-	list.Dir, list.Env = root, append(buildEnv[:len(buildEnv):len(buildEnv)], "CGO_ENABLED=1")
+	list.Dir, list.Env = root, slices.Concat(buildEnv, []string{"CGO_ENABLED=1"})
 	output, err := list.Output()
 	if err != nil {
 		return "", fmt.Errorf("go list: %w", err)

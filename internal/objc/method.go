@@ -61,7 +61,7 @@ const qualifiers = "rnNoORVA"
 // typeLength is the length of the type that starts text, or of all text if it is cut short.
 func typeLength(text string) int {
 	depth := 0
-	for i := 0; i < len(text); i++ {
+	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '^' || strings.IndexByte(qualifiers, c) >= 0:
 			continue
@@ -85,16 +85,17 @@ func typeLength(text string) int {
 // WordWidth is the size in bytes of an encoded type that travels in one
 // general register. It is 0 for void, floating-point types and structs.
 func WordWidth(encodedType string) int {
-	switch {
-	case encodedType == "":
+	if encodedType == "" {
 		return 0
-	case strings.Contains("BcC", encodedType[:1]):
+	}
+	switch encodedType[0] {
+	case 'B', 'c', 'C':
 		return 1
-	case strings.Contains("sS", encodedType[:1]):
+	case 's', 'S':
 		return 2
-	case strings.Contains("iIlL", encodedType[:1]):
+	case 'i', 'I', 'l', 'L':
 		return 4
-	case strings.Contains("qQ@#:^*[", encodedType[:1]):
+	case 'q', 'Q', '@', '#', ':', '^', '*', '[':
 		return 8
 	}
 	return 0

@@ -283,3 +283,12 @@ func TestProgramsShareAFolder(t *testing.T) {
 		m.verify(t, second, device.RunOptions{})
 	})
 }
+
+func TestCompilerGetsTheUsersTextWithoutComments(t *testing.T) {
+	const text = `program(1.3) { func main<ios18>(tensor<fp16, [4]> x) { tensor<fp16, [4]> y = relu(x = x)[name = string("y")]; } -> (y); }`
+	given := func(text string) string {
+		return string(must(readSource(must(mil.Read(strings.NewReader(text), "model.mil", t.TempDir()))(t)))(t).text)
+	}
+	wantEqual(t, "plain text", given(text), text)
+	wantEqual(t, "commented text", given("// why\n"+text), string(parse(t, text).Text()))
+}

@@ -28,8 +28,14 @@ type source struct {
 	weights map[string][]byte // by path below the folder
 }
 
-// readSource keeps the user's own bytes, unless a weight file lies outside the model's folder.
+// readSource keeps the user's own bytes, unless there are comments, which no
+// text known to compile has, or a weight file lies outside the model's folder.
 func readSource(model *mil.Model) (*source, error) {
+	if len(model.Program.Comments) > 0 {
+		plain := *model.Program
+		plain.Comments = nil
+		model = model.WithProgram(&plain)
+	}
 	s := &source{model: model, text: model.Text(), weights: map[string][]byte{}}
 	for _, path := range model.WeightFiles() {
 		name, prefixed := strings.CutPrefix(path, pathPrefix)
