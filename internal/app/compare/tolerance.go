@@ -26,11 +26,21 @@ const (
 	smallestHalf = 0x1p-24
 	// functionSteps is the error of a function whose table nobody has measured (GUESS).
 	functionSteps = 4
-	// margin allows for the patterns of error that the trial runs did not try.
-	margin = 2
-	// randomTrials is the number of runs with random signs.
-	randomTrials = 2
+	// randomMargin allows for the patterns of signs that were not tried.
+	randomMargin = 2
 )
+
+// trial is one run of the reference with errors put in.
+type trial struct {
+	sign   func() float64
+	margin float64
+}
+
+func trials() []trial {
+	random := rand.New(rand.NewPCG(1, 1))
+	mixed := trial{func() float64 { return float64(random.IntN(2)*2 - 1) }, randomMargin}
+	return []trial{{func() float64 { return 1 }, 1}, {func() float64 { return -1 }, 1}, mixed, mixed}
+}
 
 // tableError is the largest error of a look-up table
 // (sbryngelson/ane-guide part-1-machine/03-numerics.md; REPORTED).
@@ -84,19 +94,14 @@ func (c *Case) tolerances(ctx context.Context, reference []tensor.Named) ([]floa
 		}
 	}
 
-	random := rand.New(rand.NewPCG(1, 1))
-	trials := []func() float64{func() float64 { return 1 }, func() float64 { return -1 }}
-	for range randomTrials {
-		trials = append(trials, func() float64 { return float64(random.IntN(2)*2 - 1) })
-	}
 	tolerances := make([]float64, len(reference))
 	for i, output := range reference {
 		tolerances[i] = roundingFloor(output.Tensor)
 	}
-	for _, sign := range trials {
+	for _, trial := range trials() {
 		moved, err := c.runOn(ctx, cpu.New(cpu.Options{Observe: func(op *mil.Op, results []tensor.Named) {
 			for _, result := range results {
-				opErrors[op].disturb(result.Tensor, sign)
+				opErrors[op].disturb(result.Tensor, trial.sign)
 			}
 		}}))
 		if ctx.Err() != nil {
@@ -107,7 +112,7 @@ func (c *Case) tolerances(ctx context.Context, reference []tensor.Named) ([]floa
 		}
 		for i, output := range reference {
 			if d, err := tensor.Compare(moved.Outputs[i].Tensor, output.Tensor, 0); err == nil && d.MaxError != nil {
-				tolerances[i] = max(tolerances[i], margin**d.MaxError)
+				tolerances[i] = max(tolerances[i], *d.MaxError*trial.margin)
 			}
 		}
 	}

@@ -125,7 +125,7 @@ func (s *inputSet) readArchive(name, file string, data []byte) error {
 		}
 		return s.add(name, file, shape, func() (*tensor.Tensor, error) { return archive.Read(member) })
 	}
-	if name == "" && len(s.ports) == 1 {
+	if name == "" && len(s.ports) == 1 && len(members) == 1 {
 		name = s.ports[0].Name
 	}
 	switch {

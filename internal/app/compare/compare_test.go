@@ -1,0 +1,150 @@
+package compare_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/anetool/anetool/internal/app/compare"
+	"github.com/anetool/anetool/internal/corpus"
+	"github.com/anetool/anetool/pkg/device"
+	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func filled(shape tensor.Shape, value func(i int) float64) *tensor.Tensor {
+	t := must(tensor.New(tensor.FP16, shape))
+	for i := range t.Len() {
+		t.Set(i, value(i))
+	}
+	return t
+}
+
+func check(t *testing.T, c *compare.Case, name string, got *tensor.Tensor) *compare.Report {
+	t.Helper()
+	report, err := c.Check(t.Context(), &device.Result{Outputs: []tensor.Named{{Name: name, Tensor: got}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+// rowSum is y = x · ones, for a row of n equal values.
+func rowSum(n int, value float64) *compare.Case {
+	builder := mil.NewBuilder("")
+	f := builder.Function("main")
+	ones := f.Weight(filled(tensor.Shape{n, 1}, func(int) float64 { return 1 }))
+	f.Return(f.Op("y", "matmul", mil.TensorType(tensor.FP16, 1, 1), mil.Bind("x", f.Input("x", mil.TensorType(tensor.FP16, 1, n))), mil.Bind("y", ones)))
+	x := filled(tensor.Shape{1, n}, func(int) float64 { return value })
+	return &compare.Case{Model: must(builder.Model()), Inputs: map[string]*tensor.Tensor{"x": x}}
+}
+
+func one(v float64) *tensor.Tensor { return filled(tensor.Shape{1, 1}, func(int) float64 { return v }) }
+
+func TestToleranceGrowsWithTheNumberOfProducts(t *testing.T) {
+	// Both sums are 1. 4096 products may each be out by 2^-16, which makes 0.0625; 4 products may not.
+	if report := check(t, rowSum(4096, 1.0/4096), "y", one(1.0625)); !report.Match || len(report.Notes) != 1 {
+		t.Errorf("4096 products: %+v", report)
+	}
+	if report := check(t, rowSum(4096, 1.0/4096), "y", one(1.25)); report.Match {
+		t.Errorf("4096 products, far out: %+v", report)
+	}
+	if report := check(t, rowSum(4, 0.25), "y", one(1.0625)); report.Match {
+		t.Errorf("4 products: %+v", report)
+	}
+}
+
+// sbryngelson/ANEForge issue 115: the ANE gives inf for a sum that fp16 can hold.
+func TestSaturationIsAMismatchWithItsCause(t *testing.T) {
+	report := check(t, rowSum(33, 1000), "y", one(math.Inf(1)))
+	y := report.Outputs[0]
+	if report.Match || y.Scale != 32992 || y.InfCount != 1 || y.ReferenceInfCount != 0 || !strings.Contains(strings.Join(report.Notes, ""), "32768") {
+		t.Errorf("got %+v", report)
+	}
+	if report := check(t, rowSum(32, 1000), "y", one(32000)); !report.Match || len(report.Notes) > 0 {
+		t.Errorf("control: %+v", report)
+	}
+}
+
+// These outputs were recorded on an ANE by christopherkarani/Espresso, with every weight 0.01.
+func TestRecordedANEOutputs(t *testing.T) {
+	recorded := func(t *testing.T, model string) *tensor.Tensor {
+		data := must(os.ReadFile(corpus.Path(t, "mil", "models", model, "recorded.npy")))
+		return must(tensor.ReadNPY(bytes.NewReader(data)))
+	}
+	for _, c := range []struct {
+		model string
+		input func(t *testing.T) func(i int) float64
+		gap   float64
+		// caveat is whether the match must come with a note that rounding is not shown to be the cause.
+		caveat bool
+	}{
+		{"ane_recorded_sdpa_fwd_taps", ramp(64, 0.01), 0.0547, true},
+		{"ane_recorded_ffn_fwd_taps", func(t *testing.T) func(int) float64 { return recorded(t, "ane_recorded_sdpa_fwd_taps").At }, 0.0309, true},
+		{"ane_recorded_ffn_bwd", ramp(128, 0.005), 0.3125, false},
+	} {
+		t.Run(c.model, func(t *testing.T) {
+			model, result := firstPartOfOutput(t, c.model)
+			main := model.Program.Functions[0]
+			x := filled(main.Params[0].Type.Shape, c.input(t))
+			got := recorded(t, c.model)
+			got.Shape = result.Type.Shape
+			report := check(t, &compare.Case{Model: model, Inputs: map[string]*tensor.Tensor{"x": x}}, result.Name, got)
+			y := report.Outputs[0]
+			t.Logf("error %.4g, tolerance %.4g, largest value %.4g; %v", *y.MaxError, y.Tolerance, y.Scale, report.Notes)
+			if !report.Match || math.Abs(*y.MaxError-c.gap) > c.gap/4 {
+				t.Errorf("match is %t with an error of %g, want a match at about %g", report.Match, *y.MaxError, c.gap)
+			}
+			if hasCaveat := strings.Contains(strings.Join(report.Notes, ""), "does not show that rounding"); hasCaveat != c.caveat {
+				t.Errorf("notes are %q", report.Notes)
+			}
+		})
+	}
+}
+
+func ramp(period int, step float32) func(*testing.T) func(int) float64 {
+	return func(*testing.T) func(int) float64 {
+		return func(i int) float64 { return float64(float32(i%period+1) * step) }
+	}
+}
+
+// firstPartOfOutput returns a recorded model without its last concat, since only the first part was recorded.
+func firstPartOfOutput(t *testing.T, name string) (*mil.Model, mil.Var) {
+	t.Helper()
+	program := must(mil.Parse(name, must(os.ReadFile(corpus.Path(t, "mil", "models", name, "model.mil")))))
+	main := program.Functions[0]
+	last := len(main.Ops) - 1
+	main.Results, main.Ops = main.Ops[last].Arg("values").Values[:1], main.Ops[:last]
+
+	files := map[string][]byte{}
+	for _, op := range main.Ops {
+		value := op.Attrs.Get("val")
+		if value == nil || value.Blob == nil {
+			continue
+		}
+		weights := filled(value.Type.Shape, func(i int) float64 {
+			switch width := value.Type.Shape[3]; {
+			case !strings.HasSuffix(value.Blob.Path, "mask.bin"):
+				return 0.01
+			case i%width > i/width:
+				return -65504
+			}
+			return 0
+		})
+		header := [16]uint64{0: 2<<32 | 1, 8: 1<<32 | 0xdeadbeef, 9: uint64(len(weights.Data)), 10: 128}
+		files[strings.TrimPrefix(value.Blob.Path, "@model_path/")] = append(must(binary.Append(nil, binary.LittleEndian, header)), weights.Data...)
+	}
+	producer := slices.IndexFunc(main.Ops, func(op *mil.Op) bool { return op.Outputs[0].Name == main.Results[0].Name })
+	return mil.NewModel(program, files), main.Ops[producer].Outputs[0]
+}
