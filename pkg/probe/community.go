@@ -39,6 +39,9 @@ func decodeCommunitySweep(data []byte) ([]*Result, error) {
 	case len(sweep.Benchmarks.SRAM) == 0:
 		return nil, errors.New("a community benchmark with no sram_probe sweep")
 	}
+	if err := checkPoints(len(sweep.Benchmarks.SRAM)); err != nil {
+		return nil, err
+	}
 	result := &Result{
 		FormatVersion: FormatVersion, Probe: "sram", Device: device.ANE, Source: "the community benchmark of dev-erik/ANE",
 		Time: sweep.Timestamp, Machine: Machine{OSBuild: sweep.System.Build},

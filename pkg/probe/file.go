@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,13 +36,16 @@ func Write(w io.Writer, results ...*Result) error {
 	return err
 }
 
-// header is enough of a file to tell what it is.
+// header is enough of a file to tell what it is, and to count its points without storing them.
 type header struct {
-	FormatVersion *int       `json:"format_version"`
+	FormatVersion int        `json:"format_version"`
 	Probe         string     `json:"probe"`
-	Results       []struct{} `json:"results"`
-	Benchmarks    *struct{}  `json:"benchmarks"`
-	Error         *struct {
+	Points        []struct{} `json:"points"`
+	Results       []struct {
+		Points []struct{} `json:"points"`
+	} `json:"results"`
+	Benchmarks *struct{} `json:"benchmarks"`
+	Error      *struct {
 		Message string `json:"message"`
 	} `json:"error"`
 }
@@ -77,6 +81,8 @@ func decode(data []byte) ([]*Result, error) {
 	}
 	var head header
 	switch err := jsonfile.Unmarshal(data, &head); {
+	case head.FormatVersion > FormatVersion:
+		return nil, checkVersion(head.FormatVersion) // the rest may have any form
 	case err != nil:
 		return nil, hint.With(fmt.Errorf("not a whole probe result: %w", err), howToMake)
 	case head.Benchmarks != nil:
@@ -86,7 +92,11 @@ func decode(data []byte) ([]*Result, error) {
 	case head.Probe == "" && len(head.Results) == 0:
 		return nil, hint.With(errors.New(`not a probe result: it has neither "probe" nor "results"`), howToMake)
 	}
-	if err := checkVersion(head.FormatVersion); err != nil {
+	most := len(head.Points)
+	for _, result := range head.Results {
+		most = max(most, len(result.Points))
+	}
+	if err := cmp.Or(checkVersion(head.FormatVersion), checkPoints(most)); err != nil {
 		return nil, err
 	}
 	if head.Probe != "" {
@@ -98,12 +108,19 @@ func decode(data []byte) ([]*Result, error) {
 	return several.Results, err
 }
 
-func checkVersion(version *int) error {
+func checkPoints(count int) error {
+	if count > maxPoints {
+		return fmt.Errorf("a result has %d points, over the limit of %d", count, maxPoints)
+	}
+	return nil
+}
+
+func checkVersion(version int) error {
 	switch {
-	case version == nil || *version < 1:
+	case version < 1:
 		return errors.New("it has no format_version")
-	case *version > FormatVersion:
-		return hint.With(fmt.Errorf("format version %d is newer than %d, which this anetool reads", *version, FormatVersion), "update anetool")
+	case version > FormatVersion:
+		return hint.With(fmt.Errorf("format version %d is newer than %d, which this anetool reads", version, FormatVersion), "update anetool")
 	}
 	return nil
 }
@@ -114,13 +131,11 @@ func (r *Result) validate() error {
 		return errors.New("a result names no probe")
 	case r.Device == "":
 		return fmt.Errorf("the result of %q names no device", r.Probe)
-	case len(r.Points) > maxPoints:
-		return fmt.Errorf("the result of %q has %d points, over the limit of %d", r.Probe, len(r.Points), maxPoints)
 	}
 	for i := range r.Points {
 		r.Points[i].settle()
 	}
-	return checkVersion(&r.FormatVersion)
+	return checkVersion(r.FormatVersion)
 }
 
 // settle makes a point that was read agree with itself. One without a status is
