@@ -170,17 +170,16 @@ func TestTableHoldsExactlyOurPrivateCalls(t *testing.T) {
 			return true
 		})
 	}
+	selectors, functions := callsOf(aneapi.Device, aneapi.Requests, aneapi.Client, aneapi.InMemory, aneapi.Events,
+		aneapi.E5RT, aneapi.E5State, aneapi.E5Custom, aneapi.E5Messages, aneapi.Compiler)
 	listed := map[string]bool{}
-	for _, method := range aneapi.Methods() {
-		listed[method.Class], listed[method.Selector] = true, true
-	}
-	for _, function := range aneapi.Functions() {
-		listed[function.Name] = true
-	}
-	for name := range listed {
-		if !literals[name] {
+	for _, name := range slices.Concat(selectors, functions) {
+		if listed[name] = true; !literals[name] {
 			t.Errorf("%s is in the table, but is never used", name)
 		}
+	}
+	for _, method := range aneapi.Methods() {
+		listed[method.Class] = true
 	}
 	for text := range literals {
 		isCall := strings.HasPrefix(text, "e5rt_") || strings.HasPrefix(text, "_ANE") || strings.HasSuffix(text, ":") && !strings.Contains(text, " ")
