@@ -69,5 +69,6 @@ const (
 	forgeQuirks   = "sbryngelson/ANEForge, docs/developer/op-quirks.md"
 	bridgeRules   = "electricapp/ane-bridge-rs, docs/MIL-CONSTRAINTS.md"
 	orionRules    = "mechramc/Orion, docs/ane_constraints.md"
+	lfsReports    = "MochiDiffusion/MochiDiffusion issue 319; argmaxinc/argmax-oss-swift issue 171"
 	hwnpuLimits   = "shibukawa/hwnpu, docs/design/apple-neural-engine.md"
 )

@@ -1,12 +1,14 @@
 package lint
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/pkg/chip"
 	"github.com/anetool/anetool/pkg/mil"
 )
@@ -28,15 +30,24 @@ func weightRule(kind mil.ProblemKind, severity Severity, rule Rule) Rule {
 	return rule
 }
 
+func folderRule() Rule {
+	return Rule{
+		Name: "damaged-folder", Doc: "A file that the folder needs is missing, or is a Git LFS pointer, a web page or empty.",
+		Fix: "copy or download the whole folder again", Severity: Error, ChipSeverity: Error,
+		Source: lfsReports, Grade: chip.Verified, scope: eachModel, run: checkFolder,
+	}
+}
+
+// Unreadable returns the finding for a model folder that mil.Open refused with err.
+func Unreadable(err error) Finding {
+	rule := folderRule()
+	return Finding{Rule: &rule, Severity: Error, Message: err.Error(), Fix: cmp.Or(hint.Of(err), rule.Fix)}
+}
+
 // fileRules are about the weight files and the model's folder.
 func fileRules() []Rule {
-	const lfsReports = "MochiDiffusion/MochiDiffusion issue 319; argmaxinc/argmax-oss-swift issue 171"
 	return []Rule{
-		{
-			Name: "damaged-folder", Doc: "A file that Core ML needs is missing, or is a Git LFS pointer, a web page or empty.",
-			Fix: "copy or download the whole folder again", Severity: Error, ChipSeverity: Error,
-			Source: lfsReports, Grade: chip.Verified, scope: eachModel, run: checkFolder,
-		},
+		folderRule(),
 		weightRule(mil.WeightsAbsent, Error, Rule{
 			Name: "weights-absent", Doc: "Weight files are not there. One finding covers them all; it is a warning if only the text was given, not a folder.",
 			Fix: "copy or download the whole folder again", Source: "exPHAT/SwiftWhisper issue 15", Grade: chip.Verified,
@@ -104,8 +115,9 @@ func checkFolder(p *pass) {
 		_, err := os.Stat(filepath.Join(p.folder(), name))
 		return errors.Is(err, fs.ErrNotExist)
 	}
-	// Only coremlc writes an analytics folder, and always a coremldata.bin beside it.
-	if p.folder() != "" && !absent("analytics") && absent("coremldata.bin") {
+	// Hand-made models need no coremldata.bin. These others show that coremlc wrote the folder.
+	compiled := !absent("analytics") || !absent("metadata.json") && filepath.Ext(filepath.Clean(p.folder())) == ".mlmodelc"
+	if p.folder() != "" && !p.model.IsPackage() && compiled && absent("coremldata.bin") {
 		p.report(mil.Pos{}, "%s has no coremldata.bin, so Core ML will not load it", p.folder())
 	}
 }

@@ -1,7 +1,6 @@
 package milcmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +9,9 @@ import (
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/internal/sniff"
 	"github.com/anetool/anetool/pkg/chip"
 	"github.com/anetool/anetool/pkg/lint"
-	"github.com/anetool/anetool/pkg/mil"
 )
 
 type lintFlags struct {
@@ -93,6 +92,10 @@ func runLint(env *cmdutil.Env, path string, flags lintFlags) (render.View, error
 	}
 	model, err := env.OpenModel(path)
 	if err != nil && !errors.As(err, &opts.SyntaxErrors) {
+		// Scripts look among the findings for a damaged folder; for people the error says it all.
+		if kind := sniff.Path(path); env.IsJSON() && (kind == sniff.ModelFolder || kind == sniff.MLPackage) {
+			return newLintView(path, "", opts, []lint.Finding{lint.Unreadable(err)}), err
+		}
 		return nil, err
 	}
 	defer model.Close()
@@ -101,7 +104,7 @@ func runLint(env *cmdutil.Env, path string, flags lintFlags) (render.View, error
 			return nil, err
 		}
 	}
-	view := newLintView(model, opts, lint.Check(model, opts))
+	view := newLintView(path, model.File, opts, lint.Check(model, opts))
 	if view.unfold = flags.all; len(view.Findings) > 0 && !env.IsJSON() {
 		view.text = model.Text()
 	}
@@ -111,7 +114,8 @@ func runLint(env *cmdutil.Env, path string, flags lintFlags) (render.View, error
 	return view, nil
 }
 
-func newLintView(model *mil.Model, opts lint.Options, findings []lint.Finding) lintView {
+// newLintView puts findings that have a position in textFile, and the others at the model's path.
+func newLintView(path, textFile string, opts lint.Options, findings []lint.Finding) lintView {
 	var view lintView
 	if opts.Chip.Name != "" {
 		view.Chip = &opts.Chip.Name
@@ -123,11 +127,11 @@ func newLintView(model *mil.Model, opts lint.Options, findings []lint.Finding) l
 	for _, f := range findings {
 		counts[f.Severity]++
 		item := lintFinding{
-			Rule: f.Rule.Name, Severity: f.Severity, File: cmp.Or(model.Path, model.File),
+			Rule: f.Rule.Name, Severity: f.Severity, File: path,
 			Message: f.Message, Fix: f.Fix, Grade: f.Rule.Grade, Source: f.Rule.Source,
 		}
 		if f.Pos.Line > 0 {
-			item.File, item.Line, item.Column = model.File, new(f.Pos.Line), new(f.Pos.Column)
+			item.File, item.Line, item.Column = textFile, new(f.Pos.Line), new(f.Pos.Column)
 		}
 		view.Findings = append(view.Findings, item)
 	}
