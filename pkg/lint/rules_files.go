@@ -62,7 +62,7 @@ func fileRules() []Rule {
 		}),
 		weightRule(mil.WeightsCase, Warning, Rule{
 			Name: "weights-case", Doc: "A weight file's name differs in letter case, so it is found only on volumes that ignore case.",
-			Fix: "rename the file", Source: "Apple, Apple File System Guide", Grade: chip.Reported,
+			Fix: "rename the file", Source: "inferred from how case-sensitive volumes work", Grade: chip.Guess,
 		}),
 		weightRule(mil.RecordInvalid, Error, Rule{
 			Name: "blob-offset", Doc: "A BLOBFILE offset is not that of a record, or the record's data lies in a header or past the end of the file. The ANE may then run on wrong weights.",
