@@ -52,7 +52,9 @@ func (l linter) Compile(_ context.Context, model *mil.Model, _ device.CompileOpt
 
 func TestSweepsPassLint(t *testing.T) {
 	// These sweeps would make gigabytes of random values, all in one pattern.
-	fewer := map[string][]int{"sram": {1, 36}, "channels": {4, 512}, "depth": {1, 32}, "peak": {256}}
+	fewer := map[string][]int{
+		"matmul": {64, 1536}, "conv-vs-matmul": {1088}, "sram": {1, 6}, "channels": {4}, "depth": {1, 8}, "peak": {64}, "compile": {128},
+	}
 	for _, p := range portable() {
 		if p.Name == "numerics" {
 			continue // it goes where lint warns on purpose

@@ -168,7 +168,10 @@ func TestStepsFindsNothingInSmoothData(t *testing.T) {
 		"floor":     func(x float64) float64 { return max(0.2, x/400) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, sigma := range []float64{0, 0.01, 0.05} {
+			if steps := Steps(noisy(0, counts(), 0, shape)); len(steps) != 0 {
+				t.Errorf("without noise: %+v", steps)
+			}
+			for _, sigma := range []float64{0.01, 0.05} {
 				wantMostly(t, func(seed int) bool { return len(Steps(noisy(seed, counts(), sigma, shape))) == 0 })
 			}
 			wantMostly(t, func(seed int) bool { return len(Steps(noisy(seed, counts()[:12], 0.05, shape))) == 0 })

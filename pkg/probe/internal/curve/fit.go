@@ -80,14 +80,16 @@ func (f *fit) isClear(column []float64, sigmas float64) bool {
 
 // bestStep returns the rising candidate that explains most, and its column (nil if there is none).
 func (f *fit) bestStep(candidates []Step) (best Step, bestColumn []float64) {
+	most := 0.0
 	for _, step := range candidates {
 		column := f.column(step.climbed)
-		if f.gain(column) <= f.gain(bestColumn) {
+		gain := f.gain(column)
+		if gain <= most {
 			continue
 		}
 		step.Rise = dot(f.residual, column) / dot(column, column)
 		if step.Rise > 0 && step.isSudden(f.samples) {
-			best, bestColumn = step, column
+			best, bestColumn, most = step, column, gain
 		}
 	}
 	return best, bestColumn
@@ -95,9 +97,11 @@ func (f *fit) bestStep(candidates []Step) (best Step, bestColumn []float64) {
 
 // bestBend returns the column of the change of slope that explains most.
 func (f *fit) bestBend() (best []float64) {
+	most := 0.0
 	for _, knee := range f.samples {
-		if column := f.column(func(x float64) float64 { return max(x-knee.X, 0) }); f.gain(column) > f.gain(best) {
-			best = column
+		column := f.column(func(x float64) float64 { return max(x-knee.X, 0) })
+		if gain := f.gain(column); gain > most {
+			best, most = column, gain
 		}
 	}
 	return best
