@@ -25,6 +25,11 @@
 //	ANESIM_MIN_SURFACE  bytes below which a surface gives status 0x1d (read at load)
 //	ANESIM_INTERLEAVE   the interleave that every port reports
 //	ANESIM_E5_BACKENDS  the segments of an E5 bundle: ane (the default), bnns, or both with a comma
+//	ANESIM_COREML_SMALL Core ML keeps a model whose inputs have fewer elements on the CPU; 100 by default
+//	ANESIM_COREML_IMAGE an input that Core ML describes as an image
+//	ANESIM_IOREPORT     the ANE's channels: none, stuck (energy never rises), pmp (energy only there) or refused
+//	ANESIM_UNLOCKED     1: chaining, performance stats and the virtual client work, as on no stock Mac
+//	ANESIM_IGNORE_WAITS 1: a request does not wait for its events
 //	ANESIM_LOG          a file that gets a line for each compile, with its QoS and options
 //	ANESIM_CACHE        the folder of compiled models; anesim in the user's cache folder by default
 //	ANESIM_LIBRARY      the library, if it is not beside the program

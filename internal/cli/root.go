@@ -10,10 +10,12 @@ import (
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/cli/e5cmd"
 	"github.com/anetool/anetool/internal/cli/explaincmd"
+	"github.com/anetool/anetool/internal/cli/hwcmd"
 	"github.com/anetool/anetool/internal/cli/hwxcmd"
 	"github.com/anetool/anetool/internal/cli/milcmd"
 	"github.com/anetool/anetool/internal/cli/probecmd"
 	"github.com/anetool/anetool/internal/cli/runcmd"
+	"github.com/anetool/anetool/internal/cli/tracecmd"
 )
 
 // NewRoot returns the whole command tree.
@@ -52,7 +54,8 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 
 		probecmd.New(env),
 
-		// trace, hw
+		tracecmd.New(env),
+		hwcmd.New(env),
 
 		runcmd.NewRun(env),
 		runcmd.NewCompile(env),

@@ -75,6 +75,7 @@ static NSArray *copy_of(NSArray *array, Class element, const char *what) {
 	return events;
 }
 - (void)wait {
+	if (sim_setting("ANESIM_IGNORE_WAITS", 0)) return;
 	for (SimEventValue *pair in waits) [pair->event waitUntilSignaledValue:pair->value timeoutMS:-1];
 }
 - (void)signal {

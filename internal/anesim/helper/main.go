@@ -147,6 +147,8 @@ func (d *daemon) answer(r *request) (answer reply) {
 	case "unload":
 		err = d.programs[r.Program].close()
 		delete(d.programs, r.Program)
+	case "package", "describe", "predict":
+		answer.payload, err = coreML(r)
 	default:
 		err = fmt.Errorf("unknown request %q", r.Op)
 	}

@@ -1,0 +1,133 @@
+// Package hw is the job behind "anetool hw": what ANE this is, and what its counters say.
+package hw
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/anetool/anetool/internal/iokit"
+	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/objc"
+	"github.com/anetool/anetool/internal/worker"
+	"github.com/anetool/anetool/pkg/chip"
+	"github.com/anetool/anetool/pkg/device"
+)
+
+// Identity says what the ANE is. What is not known is nil.
+type Identity struct {
+	// Device is ane, or simulated-ane, whose every figure is made up.
+	Device string  `json:"device"`
+	Chip   *string `json:"chip"`
+	Arch   *string `json:"arch"`
+	// Cores counts those of all the Engines.
+	Cores        *int           `json:"cores"`
+	Version      *int           `json:"version"`
+	MinorVersion *int           `json:"minor_version"`
+	Engines      []iokit.Engine `json:"engines"`
+	OSVersion    *string        `json:"os_version"`
+	OSBuild      *string        `json:"os_build"`
+}
+
+// Snapshot is the counters at one moment.
+type Snapshot struct {
+	At       time.Time
+	Counters []iokit.Counter
+	// Problem says why there are none.
+	Problem string
+}
+
+var (
+	enginesJob = worker.NewJob("hw.engines", func(context.Context, struct{}) ([]iokit.Engine, error) {
+		worker.SetPhase("reading the registry")
+		return iokit.Engines()
+	})
+	snapshotJob = worker.NewJob("hw.snapshot", func(context.Context, struct{}) (Snapshot, error) {
+		worker.SetPhase("reading IOReport")
+		var s Snapshot
+		r, err := reporter()
+		if err == nil {
+			s.Counters, err = r.Sample()
+		}
+		if s.At = time.Now(); err != nil {
+			s.Counters, s.Problem = nil, err.Error()
+		}
+		return s, nil
+	})
+	reporter = sync.OnceValues(iokit.Subscribe)
+)
+
+// Monitor is a worker that watches the ANE. It takes no lock, so others can use the ANE meanwhile.
+type Monitor struct {
+	Identity Identity
+	process  *worker.Process
+}
+
+// Open starts the worker and reads the registry. The caller must Close the monitor.
+func Open(ctx context.Context, timeout time.Duration) (*Monitor, error) {
+	if !objc.BuiltIn {
+		return nil, machine.Unavailablef("cannot read the ANE's hardware: %w", objc.Load()) // says why not, and loads nothing
+	}
+	process, err := worker.Start(worker.Options{Timeout: timeout})
+	if err != nil {
+		return nil, err
+	}
+	engines, err := enginesJob.RunIn(ctx, process, struct{}{})
+	if err != nil {
+		return nil, errors.Join(err, process.Close())
+	}
+	return &Monitor{identify(machine.Describe(), engines), process}, nil
+}
+
+func identify(host machine.Description, engines []iokit.Engine) Identity {
+	id := Identity{Device: device.ANE, Engines: engines, OSVersion: host.OSVersion, OSBuild: host.OSBuild}
+	if objc.Simulated {
+		id.Device, id.Chip = device.SimulatedANE, new("simulated")
+	} else if host.Processor != nil {
+		id.Chip = new(strings.TrimPrefix(*host.Processor, "Apple "))
+	}
+	if len(engines) == 0 {
+		return id
+	}
+	id.Arch, id.Version, id.MinorVersion = engines[0].Arch, engines[0].Version, engines[0].MinorVersion
+	if id.Arch == nil && id.Chip != nil {
+		if known, err := chip.Lookup(*id.Chip); err == nil {
+			id.Arch = new(strings.ToLower(known.Arch.String()))
+		}
+	}
+	cores := 0
+	for _, engine := range engines {
+		if engine.Cores == nil {
+			return id
+		}
+		cores += *engine.Cores
+	}
+	id.Cores = &cores
+	return id
+}
+
+// Snapshot reads the counters.
+func (m *Monitor) Snapshot(ctx context.Context) (Snapshot, error) {
+	return snapshotJob.RunIn(ctx, m.process, struct{}{})
+}
+
+// Joules returns the energy that the ANE has used since some fixed moment.
+func (m *Monitor) Joules(ctx context.Context) (float64, error) {
+	s, err := m.Snapshot(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if s.Problem != "" {
+		return 0, errors.New(s.Problem)
+	}
+	joules, found := totalJoules(s.Counters)
+	if !found {
+		return 0, errors.New("IOReport has no energy counter for the ANE")
+	}
+	return joules, nil
+}
+
+// Close ends the worker.
+func (m *Monitor) Close() error { return m.process.Close() }

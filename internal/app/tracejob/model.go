@@ -1,0 +1,131 @@
+// Package tracejob holds the jobs behind "anetool trace": tracing Core ML in a
+// worker, and judging from a trace whether the work reached the ANE.
+package tracejob
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/anetool/anetool/internal/coreml"
+	"github.com/anetool/anetool/internal/objc"
+	"github.com/anetool/anetool/internal/sniff"
+	"github.com/anetool/anetool/internal/worker"
+	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/trace"
+)
+
+// Request says what Core ML is to do.
+type Request struct {
+	// Path is a model that Core ML takes: see [TakenAsIs] and [Package].
+	Path     string
+	Units    coreml.Units
+	Function string
+	Repeat   int
+}
+
+// Timing is how long Core ML took. A step that it did not take is nil.
+type Timing struct {
+	CompileMS *float64 `json:"compile_ms"`
+	LoadMS    *float64 `json:"load_ms"`
+	FirstMS   *float64 `json:"first_ms"`
+	MedianMS  *float64 `json:"median_ms"`
+}
+
+// Reply is what is known of a run, also if it failed.
+type Reply struct {
+	Timing   Timing
+	Unhooked []string
+	// Output is what Apple's code printed, which is its only word of a fall-back to the CPU.
+	Output string
+}
+
+var job = worker.NewJob("trace.coreml", predict)
+
+func predict(_ context.Context, request Request) (reply Reply, err error) {
+	tracer, err := trace.Start(func(e trace.Event) { _ = worker.Emit(e) }) // an event always encodes
+	if err != nil {
+		return reply, err
+	}
+	defer tracer.Stop()
+	reply.Unhooked = tracer.Unhooked
+	model, err := coreml.Open(request.Path, coreml.Options{
+		Units: request.Units, Function: request.Function, OnPhase: worker.SetPhase, OnTempDir: worker.TrackTemporary,
+	})
+	if err != nil {
+		return reply, err
+	}
+	defer func() { err = errors.Join(err, model.Close()) }()
+	if reply.Timing.LoadMS = milliseconds(model.LoadTime); model.CompileTime > 0 {
+		reply.Timing.CompileMS = milliseconds(model.CompileTime)
+	}
+	result, err := model.Predict(nil, request.Repeat)
+	if err != nil {
+		return reply, err
+	}
+	reply.Timing.FirstMS = milliseconds(result.Times[0])
+	reply.Timing.MedianMS = milliseconds(slices.Sorted(slices.Values(result.Times))[(len(result.Times)-1)/2])
+	return reply, nil
+}
+
+func milliseconds(d time.Duration) *float64 { return new(d.Seconds() * 1000) }
+
+// Available says why this build cannot trace Core ML, or is nil.
+func Available() error {
+	if objc.BuiltIn {
+		return nil
+	}
+	_, err := trace.Start(nil) // says why not, and loads nothing
+	return err
+}
+
+// Model loads and predicts with Core ML in a worker, and reports each call to the ANE's classes.
+func Model(ctx context.Context, request Request, options worker.Options, onEvent func(trace.Event) error) (reply Reply, err error) {
+	if request.Path, err = filepath.Abs(request.Path); err != nil {
+		return reply, err
+	}
+	options.Exclusive = true
+	options.OnEvent = func(sent worker.Event) error {
+		var e trace.Event
+		if err := sent.Decode(&e); err != nil {
+			return err
+		}
+		return onEvent(e)
+	}
+	process, err := worker.Start(options)
+	if err != nil {
+		return reply, err
+	}
+	reply, err = job.RunIn(ctx, process, request)
+	err = errors.Join(err, process.Close())
+	reply.Output = process.Output()
+	return reply, err
+}
+
+// TakenAsIs reports whether Core ML can be given path itself. It goes by the extension of what it must compile.
+func TakenAsIs(path string) bool {
+	switch filepath.Ext(filepath.Clean(path)) {
+	case ".mlpackage":
+		return sniff.Path(path) == sniff.MLPackage
+	case ".mlmodel":
+		return sniff.Path(path) == sniff.CoreMLSpec
+	}
+	return coreml.IsCompiled(path)
+}
+
+// Package writes model as an .mlpackage that lasts while use runs.
+func Package(model *mil.Model, use func(path string) error) (err error) {
+	dir, err := os.MkdirTemp("", "anetool-coreml-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	path := filepath.Join(dir, "model.mlpackage")
+	if err := model.SavePackage(path); err != nil {
+		return err
+	}
+	return use(path)
+}
