@@ -1,8 +1,5 @@
 version: "2"
 
-run:
-  build-tags: [anesim]
-
 linters:
   default: standard
   enable:
