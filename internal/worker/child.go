@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +28,7 @@ const (
 // child is the state of a worker process. It is unused in any other.
 var child struct {
 	sync.Mutex
-	replies   *sender
+	replies   *os.File
 	temporary []string
 	cleanUps  []func(context.Context)
 }
@@ -43,9 +42,9 @@ func ServeIfChild() {
 	for _, fd := range []int{requestFD, replyFD, lockFD} {
 		syscall.CloseOnExec(fd) // a helper that inherited one would hide our exit
 	}
-	child.replies = newSender(os.NewFile(replyFD, "replies"))
+	child.replies = os.NewFile(replyFD, "replies")
 	incoming := make(chan message)
-	go receive(bufio.NewReader(os.NewFile(requestFD, "requests")), incoming)
+	go receive(os.NewFile(requestFD, "requests"), incoming)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	calls, done := make(chan message, 1), make(chan struct{})
@@ -131,7 +130,7 @@ func tell(m message) {
 	child.Lock()
 	defer child.Unlock()
 	if child.replies != nil {
-		_ = child.replies.send(m) // fails only once the parent has gone, which ends the process
+		_ = send(child.replies, m) // fails only once the parent has gone, which ends the process
 	}
 }
 

@@ -71,7 +71,7 @@ func (j Job[In, Out]) RunIn(ctx context.Context, process *Process, in In) (Out, 
 		return out, err
 	}
 	reply, err := process.call(ctx, j.name, request)
-	if reply.JSON != nil {
+	if !reply.isEmpty() {
 		if decodeErr := reply.decode(&out); decodeErr != nil {
 			return out, errors.Join(err, decodeErr)
 		}

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +18,6 @@ type Process struct {
 	options  Options
 	cmd      *exec.Cmd
 	requests *os.File
-	sender   *sender
 	replies  chan message
 	output   *capture
 	lock     *os.File
@@ -76,10 +74,10 @@ func (p *Process) start() error {
 		return errors.Join(err, requests.Close(), replies.Close())
 	}
 
-	p.requests, p.sender = requests, newSender(requests)
+	p.requests = requests
 	go func() {
 		defer replies.Close()
-		receive(bufio.NewReader(replies), p.replies)
+		receive(replies, p.replies)
 	}()
 	go func() {
 		defer close(p.exited)
@@ -114,7 +112,7 @@ func (p *Process) call(ctx context.Context, job string, request payload) (payloa
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
-		_ = p.sender.send(message{Kind: kindCall, Text: job, Payload: request})
+		_ = send(p.requests, message{Kind: kindCall, Text: job, Payload: request})
 	}()
 	defer func() { <-sent }()
 	for {

@@ -1,7 +1,7 @@
 package worker
 
 import (
-	"encoding/gob"
+	"bufio"
 	"fmt"
 	"io"
 	"time"
@@ -22,6 +22,7 @@ const (
 	kindEvent
 )
 
+// message travels as a line of JSON, followed by the raw bytes of its payload.
 type message struct {
 	Kind    messageKind
 	Text    string
@@ -29,28 +30,31 @@ type message struct {
 	Payload payload
 }
 
-// payload is an encoded value. It is JSON rather than gob because gob turns a
-// pointer to zero into nil, and here nil means "unknown".
+// payload is an encoded value: each []byte in it, and last its JSON, which refers to those by index.
 type payload struct {
-	JSON []byte
-	// Sizes has the length of each of blobs, which follow the message on the pipe.
 	Sizes []int
-	blobs [][]byte
+	parts [][]byte
 }
+
+func (p *payload) add(part []byte) (index int) {
+	p.parts, p.Sizes = append(p.parts, part), append(p.Sizes, len(part))
+	return len(p.parts) - 1
+}
+
+func (p payload) isEmpty() bool { return len(p.parts) == 0 }
 
 func encode(v any) (payload, error) {
 	var p payload
 	marshalers := json.JoinMarshalers(
 		json.MarshalToFunc(func(enc *jsontext.Encoder, blob []byte) error {
-			p.blobs, p.Sizes = append(p.blobs, blob), append(p.Sizes, len(blob))
-			return enc.WriteToken(jsontext.Int(int64(len(p.blobs) - 1)))
+			return enc.WriteToken(jsontext.Int(int64(p.add(blob))))
 		}),
 		json.MarshalToFunc(func(enc *jsontext.Encoder, d time.Duration) error {
 			return enc.WriteToken(jsontext.Int(int64(d)))
 		}),
 	)
 	data, err := json.Marshal(v, jsonfile.Options(marshalers, nil), json.FormatNilSliceAsNull(true), json.FormatNilMapAsNull(true))
-	p.JSON = data
+	p.add(data)
 	return p, err
 }
 
@@ -61,59 +65,49 @@ func (p payload) decode(v any) error {
 			if err := json.UnmarshalDecode(dec, &index); err != nil {
 				return err
 			}
-			if index >= uint(len(p.blobs)) {
+			if index >= uint(len(p.parts)) {
 				return fmt.Errorf("the message has no blob %d", index)
 			}
-			*blob = p.blobs[index]
+			*blob = p.parts[index]
 			return nil
 		}),
 		json.UnmarshalFromFunc(func(dec *jsontext.Decoder, d *time.Duration) error {
 			return json.UnmarshalDecode(dec, (*int64)(d))
 		}),
 	)
-	return json.Unmarshal(p.JSON, v, jsonfile.Options(nil, unmarshalers))
+	return json.Unmarshal(p.parts[len(p.parts)-1], v, jsonfile.Options(nil, unmarshalers))
 }
 
-type sender struct {
-	w   io.Writer
-	enc *gob.Encoder
-}
-
-func newSender(w io.Writer) *sender { return &sender{w, gob.NewEncoder(w)} }
-
-func (s *sender) send(m message) error {
-	err := s.enc.Encode(m)
-	for _, blob := range m.Payload.blobs {
-		if err == nil {
-			_, err = s.w.Write(blob)
+func send(w io.Writer, m message) error {
+	header, err := jsonfile.Marshal(m)
+	if err != nil {
+		return err
+	}
+	for _, part := range append([][]byte{append(header, '\n')}, m.Payload.parts...) {
+		if _, err := w.Write(part); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// byteReader is what keeps gob from reading past a message into its blobs.
-type byteReader interface {
-	io.Reader
-	io.ByteReader
-}
-
-// receive sends messages to out until r ends, and then closes out.
-func receive(r byteReader, out chan<- message) {
+// receive sends messages to out until the pipe ends, and then closes out.
+func receive(pipe io.Reader, out chan<- message) {
 	defer close(out)
-	for dec := gob.NewDecoder(r); ; {
+	for r := bufio.NewReader(pipe); ; {
 		var m message
-		if dec.Decode(&m) != nil {
+		if header, err := r.ReadBytes('\n'); err != nil || jsonfile.Unmarshal(header, &m) != nil {
 			return
 		}
 		for _, size := range m.Payload.Sizes {
-			var blob []byte
+			var part []byte
 			if size > 0 {
-				blob = make([]byte, size)
+				part = make([]byte, size)
 			}
-			if _, err := io.ReadFull(r, blob); err != nil {
+			if _, err := io.ReadFull(r, part); err != nil {
 				return
 			}
-			m.Payload.blobs = append(m.Payload.blobs, blob)
+			m.Payload.parts = append(m.Payload.parts, part)
 		}
 		out <- m
 	}
