@@ -67,7 +67,7 @@ func Main() int {
 }
 
 func execute(ctx context.Context, env *cmdutil.Env, args []string) int {
-	root := NewRoot(env)
+	root := rootFor(env, args)
 	root.SetArgs(args)
 	err := recovering(func() error { return root.ExecuteContext(ctx) })
 	if expression, wanted := jsonRequest(args); err != nil && wanted && !env.IsJSON() {

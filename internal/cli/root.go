@@ -18,8 +18,49 @@ import (
 	"github.com/anetool/anetool/internal/cli/tracecmd"
 )
 
+// The headings of the help.
+const (
+	groupModels   = "Models:"
+	groupCompiled = "What Apple's compiler makes:"
+	groupMachine  = "The framework and the hardware:"
+)
+
+type command struct {
+	name, group string
+	build       func(*cmdutil.Env) *cobra.Command
+}
+
+var commands = []command{
+	{"mil", groupModels, func(env *cmdutil.Env) *cobra.Command { return milcmd.New(env, runcmd.NewBisect(env)) }},
+	{"run", groupModels, runcmd.NewRun},
+	{"compile", groupModels, runcmd.NewCompile},
+	{"explain", groupModels, explaincmd.New},
+	{"e5", groupCompiled, e5cmd.New},
+	{"hwx", groupCompiled, hwxcmd.New},
+	{"cache", groupCompiled, cachecmd.New},
+	{"classes", groupMachine, classescmd.New},
+	{"ops", groupMachine, classescmd.NewOps},
+	{"probe", groupMachine, probecmd.New},
+	{"trace", groupMachine, tracecmd.New},
+	{"hw", groupMachine, hwcmd.New},
+	{"doctor", groupMachine, runcmd.NewDoctor},
+	{"version", "", newVersion},
+}
+
 // NewRoot returns the whole command tree.
-func NewRoot(env *cmdutil.Env) *cobra.Command {
+func NewRoot(env *cmdutil.Env) *cobra.Command { return newRoot(env, commands) }
+
+// rootFor builds only the command that args name, if they start with one: the whole tree is a tenth of start-up.
+func rootFor(env *cmdutil.Env, args []string) *cobra.Command {
+	for _, c := range commands {
+		if len(args) > 0 && args[0] == c.name {
+			return newRoot(env, []command{c})
+		}
+	}
+	return NewRoot(env)
+}
+
+func newRoot(env *cmdutil.Env, wanted []command) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "anetool",
 		Short: "Inspect and drive the Apple Neural Engine",
@@ -39,32 +80,15 @@ Exit status: 0 success, 1 failure or error findings, 2 usage,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(
-		// Keep the blank lines: they keep edits to this list apart.
-
-		classescmd.New(env),
-		classescmd.NewOps(env),
-
-		e5cmd.New(env),
-		cachecmd.New(env),
-
-		hwxcmd.New(env),
-
-		milcmd.New(env, runcmd.NewBisect(env)),
-
-		probecmd.New(env),
-
-		tracecmd.New(env),
-		hwcmd.New(env),
-
-		runcmd.NewRun(env),
-		runcmd.NewCompile(env),
-		runcmd.NewDoctor(env),
-		explaincmd.New(env),
-
-		newVersion(env),
-		newCompletion(env),
-	)
+	for _, group := range []string{groupModels, groupCompiled, groupMachine} {
+		root.AddGroup(&cobra.Group{ID: group, Title: group})
+	}
+	for _, c := range wanted {
+		cmd := c.build(env)
+		cmd.GroupID = c.group
+		root.AddCommand(cmd)
+	}
+	root.AddCommand(newCompletion(env))
 	addOutputFlags(root, env)
 	classifyUsageErrors(root, env)
 	addVersionFlag(root, env)
