@@ -10,7 +10,7 @@ import (
 
 // Table writes rows under a header, in columns that are never cut or wrapped.
 // Headers are upper case by convention; one that starts with ">" marks a
-// right-aligned column. A table costs some 50 µs a row: write listings of many
+// right-aligned column. A table costs some 30 µs a row: write listings of many
 // thousands of lines with Linef.
 func (t *Text) Table(header []string, rows [][]string) {
 	titles := make([]string, len(header))
