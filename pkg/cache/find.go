@@ -24,7 +24,10 @@ type cacheDir struct {
 	info      fs.FileInfo
 	owners    []string
 	protected bool
-	only      string // if set, the part of it that was asked for
+	// renamed marks a folder of another name that holds a copy of a cache. The
+	// user's own files may be there too, so only <build>/<hash> counts in it.
+	renamed bool
+	only    string // if set, the part of it that was asked for
 }
 
 // searchUser looks where the runtime is known to put caches: in Library/Caches
@@ -90,9 +93,12 @@ func (s *scanner) searchRoot(root string) error {
 	switch name := filepath.Base(resolved); {
 	case name == anedName || name == coreAIName:
 		s.addForeign(root)
-	case name == cacheName || s.looksLikeCache(root):
+	case name == cacheName:
 		s.addCache(root, "")
 	default:
+		if s.looksLikeCache(root) {
+			s.addCache(root, "")
+		}
 		s.search(root, maxDepth)
 	}
 	return nil
@@ -190,6 +196,7 @@ func (s *scanner) addCache(path, only string) {
 	}
 	if s.claim(c.resolved, only) {
 		c.owners, c.protected = ownersOf(filepath.Dir(c.resolved)), isProtected(c.resolved)
+		c.renamed = filepath.Base(c.resolved) != cacheName
 		s.report.Caches = append(s.report.Caches, path)
 		s.planCache(c)
 	}
@@ -211,13 +218,10 @@ func (s *scanner) addForeign(path string) {
 		return
 	}
 	for _, name := range folderNames(children) {
-		s.jobs = append(s.jobs, func() []*Entry {
-			e := entry(filepath.Join(path, name))
-			if IsOSBuild(name) {
-				e.OSBuild = name
-			}
-			s.measure(e)
-			return []*Entry{e}
-		})
+		e := entry(filepath.Join(path, name))
+		if IsOSBuild(name) {
+			e.OSBuild = name
+		}
+		s.planWhole(e)
 	}
 }

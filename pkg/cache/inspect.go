@@ -21,17 +21,14 @@ const (
 type inspector struct {
 	entry  *Entry
 	tree   *tree
-	byPath map[string]node
 	damage []string
 	blamed map[string]bool
 }
 
 // inspect fills in what e's files say about it, and returns their damage.
 func inspect(e *Entry, t *tree) (damage []string, err error) {
-	in := &inspector{entry: e, tree: t, byPath: make(map[string]node, len(t.nodes))}
-	for _, n := range t.nodes {
-		in.byPath[n.rel] = n
-	}
+	in := &inspector{entry: e, tree: t}
+	slices.SortFunc(t.nodes, func(a, b node) int { return strings.Compare(a.rel, b.rel) })
 	for _, n := range t.nodes {
 		if err := in.check(n); err != nil && !isAbsent(err) {
 			return nil, err
@@ -41,6 +38,11 @@ func inspect(e *Entry, t *tree) (damage []string, err error) {
 		in.damage = append(in.damage, "the bundle holds no .e5 program")
 	}
 	return in.damage, nil
+}
+
+// search returns the index of the first node that does not sort before rel.
+func (in *inspector) search(rel string) (int, bool) {
+	return slices.BinarySearchFunc(in.tree.nodes, rel, func(n node, rel string) int { return strings.Compare(n.rel, rel) })
 }
 
 func (in *inspector) blame(rel, why string) {
@@ -76,28 +78,34 @@ func (in *inspector) check(n node) error {
 }
 
 func (in *inspector) holdsProgram(dir string) bool {
-	if n, ok := in.byPath[dir+"/"+strings.TrimSuffix(dir, bundleExt)+".e5"]; ok {
-		return n.mode.IsRegular()
+	prefix := dir + "/"
+	first, _ := in.search(prefix)
+	for _, n := range in.tree.nodes[first:] {
+		name, inside := strings.CutPrefix(n.rel, prefix)
+		if !inside {
+			break
+		}
+		if n.mode.IsRegular() && path.Ext(name) == ".e5" && !strings.Contains(name, "/") && !isFinderFile(name) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(in.tree.nodes, func(n node) bool {
-		return n.mode.IsRegular() && path.Ext(n.rel) == ".e5" && path.Dir(n.rel) == dir && !isFinderFile(path.Base(n.rel))
-	})
+	return false
 }
 
 func (in *inspector) require(rel string) {
-	switch n, ok := in.byPath[rel]; {
+	switch i, ok := in.search(rel); {
 	case !ok:
 		in.blame(rel, "missing")
-	case n.mode&fs.ModeSymlink != 0:
+	case in.tree.nodes[i].mode&fs.ModeSymlink != 0:
 		in.entry.Problems = append(in.entry.Problems, rel+": is a link, which was not followed")
-	case n.size == 0:
+	case in.tree.nodes[i].size == 0:
 		in.blame(rel, "empty")
 	}
 }
 
 func (in *inspector) program(n node) error {
 	e := in.entry
-	e.Programs = append(e.Programs, in.tree.path(n.rel))
+	e.Programs = append(e.Programs, in.tree.root.path(n.rel))
 	if n.size == 0 {
 		in.blame(n.rel, "empty")
 		return nil
@@ -106,7 +114,7 @@ func (in *inspector) program(n node) error {
 		e.Problems = append(e.Problems, fmt.Sprintf("%s: not checked: %v", n.rel, e5.ErrTooLarge))
 		return nil
 	}
-	data, err := in.tree.read(n, e5.MaxSize)
+	data, err := in.tree.root.read(n.rel, n.size)
 	if err != nil {
 		return err
 	}
@@ -157,7 +165,7 @@ func (in *inspector) addBackend(b e5.Backend) {
 // aneHash reads "<A>_<B>", where A is the SHA-256 of the model's folder as the
 // caller named it (VERIFIED on four files of joshuaswarren/ane-linux-experiments).
 func (in *inspector) aneHash(n node) error {
-	data, err := in.tree.read(n, maxHashFile)
+	data, err := in.tree.root.read(n.rel, min(n.size, maxHashFile))
 	if err != nil {
 		return err
 	}

@@ -78,13 +78,22 @@ func spellings(path string) []string {
 	return slices.Compact(forms)
 }
 
+// modelFolder returns the model that a recorded source is a file of. A source
+// that is a model itself is no part of the folder in which it lies.
+func modelFolder(source string) string {
+	if strings.HasPrefix(filepath.Ext(source), ".ml") { // .mlmodelc, .mlmodel, .mlpackage
+		return source
+	}
+	return filepath.Dir(source)
+}
+
 // evidence says what ties e to the model, if anything does.
 func (k modelKey) evidence(e *Entry) []string {
 	var evidence []string
 	if path, ok := k.hashes[e.ModelHash]; ok {
 		evidence = append(evidence, "model.anehash starts with the SHA-256 of "+path)
 	}
-	if e.Model != "" && (slices.Contains(k.paths, e.Model) || slices.Contains(k.paths, filepath.Dir(e.Model))) {
+	if e.Model != "" && (slices.Contains(k.paths, e.Model) || slices.Contains(k.paths, modelFolder(e.Model))) {
 		evidence = append(evidence, "the program records its source as "+e.Model)
 	}
 	return evidence
@@ -96,8 +105,8 @@ func (k modelKey) modified() (time.Time, bool) {
 	if info, err := os.Stat(k.path); err == nil && !info.IsDir() {
 		return info.ModTime(), true
 	}
-	t := &tree{readDir: os.ReadDir, root: k.path}
-	t.walk("", 0)
+	t := openTree(listSorted, folder{}, k.path)
+	defer t.close()
 	return t.newest, t.err == nil && !t.newest.IsZero()
 }
 

@@ -22,12 +22,11 @@ const (
 	hashLength  = 64
 )
 
-var (
-	buildPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{2,3}[A-Za-z]\d{1,5}[A-Za-z]?$`) })
-	uuidPattern  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`[_-]?[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
-	})
-)
+var uuidPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[_-]?[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+})
+
+var buildPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d\d[A-Za-z]\d{1,7}[A-Za-z]?$`) })
 
 // IsOSBuild reports whether s has the form of an OS build, such as 25G83 or 26A5425a.
 func IsOSBuild(s string) bool { return buildPattern().MatchString(s) }

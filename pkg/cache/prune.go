@@ -125,6 +125,8 @@ func (p *pruner) objection(ctx context.Context, e *Entry) string {
 		return "it cannot be read"
 	case e.Protected || e.cache == nil:
 		return "it belongs to the system, aned or Core AI"
+	case e.Kind == Key && e.OSBuild == "":
+		return "it is neither a bundle nor in the folder of an OS build"
 	case e.compiling:
 		return "its compile may still be running"
 	case e.State == OldBuild && strings.EqualFold(e.OSBuild, p.systemBuild):

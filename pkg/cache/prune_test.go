@@ -246,3 +246,59 @@ func TestParsePS(t *testing.T) {
 		t.Errorf("pid %d, found %v", pid, ok)
 	}
 }
+
+func TestPruneLeavesTheUsersFilesBesideACopyOfACache(t *testing.T) {
+	downloads := t.TempDir()
+	copied := addBundleAt(t, filepath.Join(downloads, oldBuild, e5test.Hash("key"), e5test.Hash("bundle")+bundleExt), "/m")
+	nested := addBundle(t, filepath.Join(downloads, "backup", "app"), oldBuild, "/m")
+	own := []string{"photos/2024/a.jpg", "32x32/icons/a.png", "plugins/audio/Reverb.bundle/code", oldBuild + "/notes/a.txt"}
+	for _, name := range own {
+		write(t, filepath.Join(downloads, name), "mine")
+	}
+	pruneWith(t, scanOf(t, thisBuild, downloads), PruneOptions{Filter: Filter{OlderThan: time.Nanosecond}, Delete: true})
+	for _, name := range own {
+		if !exists(filepath.Join(downloads, name)) {
+			t.Errorf("%s was removed", name)
+		}
+	}
+	if exists(copied) || exists(nested) {
+		t.Errorf("the copy stayed: %v; the cache further down stayed: %v", exists(copied), exists(nested))
+	}
+}
+
+func TestPruneLeavesAStrayFolderInACache(t *testing.T) {
+	dir := t.TempDir()
+	stray := filepath.Join(dir, cacheName, "640x480", "photos")
+	write(t, filepath.Join(stray, "a.jpg"), "mine")
+	outcomes := pruneWith(t, scanOf(t, thisBuild, dir), PruneOptions{Filter: Filter{OlderThan: time.Nanosecond}, Delete: true})
+	refused(t, outcomes, stray, Skipped, "neither a bundle")
+}
+
+func TestAFolderOfModelsIsNotAModel(t *testing.T) {
+	dir := t.TempDir()
+	entry := e5test.EntryDir(dir, thisBuild, "a")
+	_, err := e5test.Simple("/models/A.mlmodelc", []int64{8}, e5test.GPU).WriteBundle(entry)
+	must(t, err)
+	r := scanOf(t, thisBuild, dir)
+	for model, want := range map[string]int{"/models": 0, "/models/A.mlmodelc": 1} {
+		if got := len(r.Select(Filter{Model: model})); got != want {
+			t.Errorf("%s selects %d entries, want %d", model, got, want)
+		}
+	}
+}
+
+func TestOverlappingRootsCountAnEntryOnce(t *testing.T) {
+	dir := t.TempDir()
+	entry := addBundle(t, dir, oldBuild, "/m")
+	t.Chdir(dir)
+	if r := scanOf(t, thisBuild, filepath.Dir(entry), "."); len(r.Entries) != 1 {
+		t.Errorf("entries: %v", states(r))
+	}
+}
+
+func TestAScriptWithALongNameIsARunningOwner(t *testing.T) {
+	r := newRunning([]process{{7, procNames("transcribe-meet", []string{"/bin/sh", "/opt/transcribe-meetings"})}})
+	if pid, _ := r.find("transcribe-meetings"); pid != 7 {
+		t.Errorf("pid %d, want 7", pid)
+	}
+}

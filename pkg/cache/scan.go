@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,24 +34,24 @@ type Options struct {
 }
 
 type scanner struct {
-	ctx     context.Context
-	readDir func(string) ([]fs.DirEntry, error)
-	now     time.Time
-	report  Report
-	seen    map[string]bool
-	jobs    []func() []*Entry
-	temps   []string
+	ctx    context.Context
+	list   lister
+	now    time.Time
+	report Report
+	seen   map[string]bool
+	jobs   []func() []*Entry
+	temps  []string
 }
 
 // Scan lists and checks every cache entry. It follows no link below a root. What
 // cannot be read is an Unreadable entry; only a root that is not a folder is an error.
-func Scan(ctx context.Context, opts Options) (*Report, error) { return scan(ctx, opts, os.ReadDir) }
+func Scan(ctx context.Context, opts Options) (*Report, error) { return scan(ctx, opts, listSorted) }
 
-func scan(ctx context.Context, opts Options, readDir func(string) ([]fs.DirEntry, error)) (*Report, error) {
+func scan(ctx context.Context, opts Options, list lister) (*Report, error) {
 	if opts.OSBuild != "" && !IsOSBuild(opts.OSBuild) {
 		return nil, fmt.Errorf("%q is not an OS build such as 25G83", opts.OSBuild)
 	}
-	s := &scanner{ctx: ctx, readDir: readDir, now: time.Now(), report: Report{OSBuild: opts.OSBuild}, seen: map[string]bool{}}
+	s := &scanner{ctx: ctx, list: list, now: time.Now(), report: Report{OSBuild: opts.OSBuild}, seen: map[string]bool{}}
 	if len(opts.Roots) == 0 {
 		if err := s.searchUser(); err != nil {
 			return nil, err
@@ -73,16 +72,39 @@ func scan(ctx context.Context, opts Options, readDir func(string) ([]fs.DirEntry
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	entries := slices.Concat(append(found, s.report.Entries)...)
+	entries := distinct(slices.Concat(append(found, s.report.Entries)...))
 	slices.SortFunc(entries, func(a, b *Entry) int {
 		if a.Size != b.Size {
 			return cmp.Compare(b.Size, a.Size)
 		}
 		return strings.Compare(a.Path, b.Path)
 	})
-	s.report.Entries = slices.CompactFunc(entries, func(a, b *Entry) bool { return a.Path == b.Path })
+	s.report.Entries = entries
 	numberGenerations(s.report.Entries)
 	return &s.report, nil
+}
+
+// distinct drops the entries that overlapping roots have found again.
+func distinct(entries []*Entry) []*Entry {
+	seen := make(map[[2]string]bool, len(entries))
+	return slices.DeleteFunc(entries, func(e *Entry) bool {
+		place := [2]string{e.Path}
+		if e.cache != nil {
+			place = [2]string{e.cache.resolved, e.rel}
+		}
+		again := seen[place]
+		seen[place] = true
+		return again
+	})
+}
+
+func (s *scanner) readDir(path string) ([]fs.DirEntry, error) {
+	dir, err := folder{}.open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.close()
+	return s.list(dir.file)
 }
 
 func isAbsent(err error) bool {
@@ -126,46 +148,63 @@ func (s *scanner) planCache(c *cacheDir) {
 		return slices.DeleteFunc(folderNames(children), func(name string) bool { return !c.covers(filepath.Join(rel, name)) })
 	}
 	for _, build := range list("") {
-		if strings.HasPrefix(build, trashPrefix) {
-			s.jobs = append(s.jobs, func() []*Entry {
-				e := c.entry(Trash, build)
-				s.measure(e)
-				return []*Entry{e}
-			})
-			continue
-		}
-		for _, key := range list(build) {
-			s.jobs = append(s.jobs, func() []*Entry { return s.scanKey(c, filepath.Join(build, key)) })
+		switch {
+		case strings.HasPrefix(build, trashPrefix):
+			s.planWhole(c.entry(Trash, build))
+		case c.renamed && !IsOSBuild(build): // the user's own
+		default:
+			for _, key := range list(build) {
+				if !c.renamed || isHash(key) {
+					s.jobs = append(s.jobs, func() []*Entry { return s.scanKey(c, filepath.Join(build, key)) })
+				}
+			}
 		}
 	}
+}
+
+// planWhole makes a job of measuring an entry whose files are not inspected.
+func (s *scanner) planWhole(e *Entry) {
+	s.jobs = append(s.jobs, func() []*Entry {
+		t := openTree(s.list, folder{}, e.Path)
+		defer t.close()
+		s.describe(e, t)
+		return []*Entry{e}
+	})
 }
 
 // scanKey lists a key folder's bundles. Whatever else it holds counts towards
 // its first finished bundle or, without one, is an entry of its own.
 func (s *scanner) scanKey(c *cacheDir, rel string) []*Entry {
-	key := c.entry(Key, rel)
-	children, err := s.readDir(key.Path)
+	var children []fs.DirEntry
+	dir, err := folder{}.open(filepath.Join(c.path, rel))
+	if err == nil {
+		defer dir.close()
+		children, err = s.list(dir.file)
+	}
 	if isAbsent(err) {
 		return nil
 	} else if err != nil {
-		return []*Entry{key.unreadable(err)}
+		return []*Entry{c.entry(Key, rel).unreadable(err)}
 	}
 	var entries []*Entry
 	var loose []fs.DirEntry
 	for _, child := range children {
 		switch {
 		case isBundle(child):
-			entries = append(entries, s.scanBundle(c, filepath.Join(rel, child.Name())))
+			entries = append(entries, s.scanBundle(c, dir, rel+string(filepath.Separator)+child.Name()))
 		case !isFinderFile(child.Name()):
 			loose = append(loose, child)
 		}
 	}
 	if len(loose) > 0 {
-		t := &tree{readDir: s.readDir, root: key.Path}
-		t.add("", loose, 0)
+		t := &tree{list: s.list, root: dir}
+		t.add(dir, "", loose, 0)
 		if i := slices.IndexFunc(entries, func(e *Entry) bool { return e.Kind == Bundle }); i >= 0 && t.err == nil {
 			entries[i].Size += t.size
 		} else {
+			key := c.entry(Key, rel)
+			t.info, err = dir.file.Stat()
+			t.fail(err)
 			s.describe(key, t)
 			entries = append(entries, key)
 		}
@@ -176,14 +215,15 @@ func (s *scanner) scanKey(c *cacheDir, rel string) []*Entry {
 
 func isBundle(d fs.DirEntry) bool { return d.IsDir() && strings.HasSuffix(d.Name(), bundleExt) }
 
-func (s *scanner) scanBundle(c *cacheDir, rel string) *Entry {
+func (s *scanner) scanBundle(c *cacheDir, key folder, rel string) *Entry {
 	e := c.entry(Bundle, rel)
 	pid, isCompile := compilePID(filepath.Base(rel))
 	if isCompile {
 		e.Kind = Compile
 	}
-	t := s.measure(e)
-	if e.State == Unreadable {
+	t := openTree(s.list, key, filepath.Base(rel))
+	defer t.close()
+	if s.describe(e, t); e.State == Unreadable {
 		return e
 	}
 	damage, err := inspect(e, t)
@@ -206,23 +246,15 @@ func (s *scanner) scanBundle(c *cacheDir, rel string) *Entry {
 	return e
 }
 
-// measure walks an entry's folder and sets its size, age and first state.
-func (s *scanner) measure(e *Entry) *tree {
-	t := &tree{readDir: s.readDir, root: e.Path}
-	t.walk("", 0)
-	s.describe(e, t)
-	return t
-}
-
+// describe sets an entry's size, age and first state.
 func (s *scanner) describe(e *Entry, t *tree) {
-	e.Size, e.ModTime = t.size, t.newest
-	var err error
-	if e.info, err = os.Lstat(e.Path); err == nil && e.info.ModTime().After(e.ModTime) {
-		e.ModTime = e.info.ModTime()
+	e.Size, e.ModTime, e.info = t.size, t.newest, t.info
+	if t.info != nil && t.info.ModTime().After(e.ModTime) {
+		e.ModTime = t.info.ModTime()
 	}
-	switch err = cmp.Or(t.err, err); {
-	case err != nil:
-		e.unreadable(err)
+	switch {
+	case t.err != nil:
+		e.unreadable(t.err)
 	case e.Kind == Trash:
 		e.State = Abandoned
 	case e.OSBuild != "" && s.report.OSBuild != "" && !strings.EqualFold(e.OSBuild, s.report.OSBuild):

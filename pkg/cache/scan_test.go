@@ -77,12 +77,12 @@ func states(r *Report) map[string]State {
 }
 
 // denying injects a permission error, which root would never get.
-func denying(paths ...string) func(string) ([]fs.DirEntry, error) {
-	return func(dir string) ([]fs.DirEntry, error) {
-		if slices.Contains(paths, filepath.Clean(dir)) {
-			return nil, &fs.PathError{Op: "open", Path: dir, Err: fs.ErrPermission}
+func denying(paths ...string) lister {
+	return func(dir *os.File) ([]fs.DirEntry, error) {
+		if slices.Contains(paths, dir.Name()) {
+			return nil, &fs.PathError{Op: "open", Path: dir.Name(), Err: fs.ErrPermission}
 		}
-		return os.ReadDir(dir)
+		return listSorted(dir)
 	}
 }
 

@@ -84,10 +84,19 @@ func listProc() ([]process, error) {
 		// A process may end meanwhile; it then has no names.
 		comm, _ := os.ReadFile(filepath.Join("/proc", child.Name(), "comm"))
 		args, _ := os.ReadFile(filepath.Join("/proc", child.Name(), "cmdline"))
-		program, _, _ := strings.Cut(string(args), "\x00")
-		list = append(list, process{pid, []string{strings.TrimSpace(string(comm)), program}})
+		list = append(list, process{pid, procNames(strings.TrimSpace(string(comm)), strings.Split(string(args), "\x00"))})
 	}
 	return list, nil
+}
+
+// procNames restores the name of a script, which Linux cuts short in comm and
+// otherwise shows only as its interpreter's argument.
+func procNames(comm string, args []string) []string {
+	names := []string{comm, args[0]}
+	if len(args) > 1 && comm != "" && strings.HasPrefix(filepath.Base(args[1]), comm) {
+		names = append(names, args[1])
+	}
+	return names
 }
 
 // running maps each name that a running program may have as a cache owner, in

@@ -56,9 +56,9 @@ func (s *scanner) tempModels() []TempModel {
 		if s.ctx.Err() != nil {
 			break
 		}
-		t := &tree{readDir: s.readDir, root: dir}
-		t.walk("", 0)
+		t := openTree(s.list, folder{}, dir)
 		key := t.fingerprint()
+		t.close()
 		if t.err != nil {
 			key = dir
 		}
@@ -81,7 +81,7 @@ func (t *tree) fingerprint() string {
 	for _, n := range t.nodes {
 		if n.mode.IsRegular() && !isFinderFile(path.Base(n.rel)) {
 			h.Write(fmt.Appendf(nil, "%q %d\n", n.rel, n.size))
-			t.fail(sample(h, t.path(n.rel), n.size))
+			t.fail(sample(h, t.root.path(n.rel), n.size))
 		}
 	}
 	return string(h.Sum(nil))

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"syscall"
 	"time"
 )
 
+// usualNodes is room for the files and folders of a bundle with one segment.
+const usualNodes = 8
+
 // tree is the listing of one folder and all below it. Links are listed, never followed.
 type tree struct {
-	readDir func(string) ([]fs.DirEntry, error)
-	root    string
+	list lister
+	root folder
+	info fs.FileInfo // of root; nil if it could not be opened
 
 	nodes  []node // parents first
 	size   int64
@@ -26,45 +28,63 @@ type node struct {
 	size int64 // of a folder: the bytes of all files below it
 }
 
-func (t *tree) path(rel string) string {
-	return t.root + string(filepath.Separator) + filepath.FromSlash(rel)
-}
-
-// walk adds the contents of the folder prefix, which is "" or ends in a slash.
-func (t *tree) walk(prefix string, depth int) {
-	if depth > maxDepth {
-		t.fail(fmt.Errorf("%s: nested more than %d folders deep", t.root, maxDepth))
-		return
+// openTree walks the folder name in parent. The caller closes the tree.
+func openTree(list lister, parent folder, name string) *tree {
+	t := &tree{list: list, nodes: make([]node, 0, usualNodes)}
+	if t.root, t.err = parent.open(name); t.err == nil {
+		t.info, t.err = t.root.file.Stat()
+		t.walk(t.root, "", 0)
 	}
-	children, err := t.readDir(t.path(prefix))
-	t.fail(err)
-	t.add(prefix, children, depth)
+	return t
 }
 
-func (t *tree) add(prefix string, children []fs.DirEntry, depth int) {
+func (t *tree) close() { t.root.close() }
+
+// walk adds the contents of dir, whose prefix is "" or ends in a slash.
+func (t *tree) walk(dir folder, prefix string, depth int) {
+	children, err := t.list(dir.file)
+	t.fail(err)
+	t.add(dir, prefix, children, depth)
+}
+
+func (t *tree) add(dir folder, prefix string, children []fs.DirEntry, depth int) {
 	for _, child := range children {
 		at, before := len(t.nodes), t.size
 		t.nodes = append(t.nodes, node{rel: prefix + child.Name(), mode: child.Type()})
 		switch {
 		case child.IsDir():
-			t.walk(t.nodes[at].rel+"/", depth+1)
+			t.addFolder(dir, child.Name(), t.nodes[at].rel+"/", depth+1)
 		case child.Type().IsRegular():
-			t.addFile(child)
+			t.addFile(dir, child.Name())
 		}
 		t.nodes[at].size = t.size - before
 	}
 }
 
-func (t *tree) addFile(file fs.DirEntry) {
-	info, err := file.Info()
+func (t *tree) addFolder(parent folder, name, prefix string, depth int) {
+	if depth > maxDepth {
+		t.fail(fmt.Errorf("%s: nested more than %d folders deep", t.root.file.Name(), maxDepth))
+		return
+	}
+	dir, err := parent.open(name)
 	if err != nil {
 		t.fail(err)
 		return
 	}
-	t.size += info.Size()
+	defer dir.close()
+	t.walk(dir, prefix, depth)
+}
+
+func (t *tree) addFile(dir folder, name string) {
+	info, err := dir.lstat(name)
+	if err != nil {
+		t.fail(err)
+		return
+	}
+	t.size += info.Size
 	// Looking at a folder in the Finder must not make it new.
-	if info.ModTime().After(t.newest) && !isFinderFile(info.Name()) {
-		t.newest = info.ModTime()
+	if modified := time.Unix(info.Mtim.Unix()); modified.After(t.newest) && !isFinderFile(name) {
+		t.newest = modified
 	}
 }
 
@@ -73,26 +93,4 @@ func (t *tree) fail(err error) {
 	if err != nil && !isAbsent(err) {
 		t.err = cmp.Or(t.err, err)
 	}
-}
-
-// read returns the first limit bytes of a regular file. It goes round os.Open,
-// whose five further system calls would be a tenth of a scan.
-func (t *tree) read(n node, limit int64) ([]byte, error) {
-	path := t.path(n.rel)
-	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
-	}
-	defer func() { _ = syscall.Close(fd) }() // it was only read
-	data := make([]byte, min(n.size, limit))
-	for filled := 0; filled < len(data); {
-		count, err := syscall.Read(fd, data[filled:])
-		if err != nil {
-			return nil, &fs.PathError{Op: "read", Path: path, Err: err}
-		} else if count == 0 {
-			return data[:filled], nil
-		}
-		filled += count
-	}
-	return data, nil
 }
