@@ -8,7 +8,6 @@ package cache
 
 import (
 	"cmp"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -63,10 +62,10 @@ type Entry struct {
 	Protected bool
 
 	cache     *cacheDir
-	rel       string      // below cache.path
-	info      fs.FileInfo // of Path when it was scanned
-	compiling bool        // a compile may still be writing to it
-	indirect  bool        // its program names another entry, not a model
+	rel       string // below cache.path
+	stamp     stamp  // of Path when it was scanned
+	compiling bool   // a compile may still be writing to it
+	indirect  bool   // its program names another entry, not a model
 }
 
 // Reclaimable reports whether a prune without filters would remove the entry.

@@ -117,7 +117,7 @@ func resolve(path string) (string, error) {
 func (s *scanner) looksLikeCache(dir string) bool {
 	holds := func(dir string, match func(name string) bool) bool {
 		children, _ := s.readDir(dir) // what cannot be read is reported by the search that follows
-		return slices.ContainsFunc(children, func(c fs.DirEntry) bool { return c.IsDir() && match(c.Name()) })
+		return slices.ContainsFunc(children, func(c child) bool { return c.mode.IsDir() && match(c.name) })
 	}
 	return holds(dir, func(build string) bool {
 		return IsOSBuild(build) && holds(filepath.Join(dir, build), func(key string) bool {
@@ -156,11 +156,11 @@ func (s *scanner) subfolders(dir string) []string {
 	return folderNames(children)
 }
 
-func folderNames(children []fs.DirEntry) []string {
+func folderNames(children []child) []string {
 	var names []string
 	for _, c := range children {
-		if c.IsDir() {
-			names = append(names, c.Name())
+		if c.mode.IsDir() {
+			names = append(names, c.name)
 		}
 	}
 	return names

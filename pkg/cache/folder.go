@@ -3,10 +3,10 @@ package cache
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,31 +15,36 @@ import (
 // path in a cache has a dozen elements, and looking each one up again for every
 // file is much of a scan. The zero folder is the working directory.
 type folder struct {
-	file *os.File
+	path string
 	fd   int
 }
 
-// lister lists a folder. Tests replace it, since root is never denied.
-type lister func(*os.File) ([]fs.DirEntry, error)
+type child struct {
+	name string
+	mode fs.FileMode // its type only
+}
 
-func listSorted(f *os.File) ([]fs.DirEntry, error) {
-	children, err := f.ReadDir(-1)
-	slices.SortFunc(children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+// lister lists a folder. Tests replace it, since root is never denied.
+type lister func(folder) ([]child, error)
+
+func listSorted(f folder) ([]child, error) {
+	children, err := f.children()
+	slices.SortFunc(children, func(a, b child) int { return strings.Compare(a.name, b.name) })
 	return children, err
 }
 
-func (f folder) path(name string) string {
-	if f.file == nil {
+func (f folder) join(name string) string {
+	if f.path == "" {
 		return name
 	}
-	return f.file.Name() + string(filepath.Separator) + name
+	return f.path + string(filepath.Separator) + name
 }
 
 // openAt follows a link at the end of name only for the zero folder, which is
 // given the paths that the user chose.
 func (f folder) openAt(name string, flags int) (int, error) {
 	at := unix.AT_FDCWD
-	if f.file != nil {
+	if f.path != "" {
 		at, flags = f.fd, flags|unix.O_NOFOLLOW
 	}
 	for {
@@ -47,7 +52,7 @@ func (f folder) openAt(name string, flags int) (int, error) {
 		if err == nil {
 			return fd, nil
 		} else if !errors.Is(err, unix.EINTR) {
-			return 0, &fs.PathError{Op: "open", Path: f.path(name), Err: err}
+			return 0, &fs.PathError{Op: "open", Path: f.join(name), Err: err}
 		}
 	}
 }
@@ -57,14 +62,32 @@ func (f folder) open(name string) (folder, error) {
 	if err != nil {
 		return folder{}, err
 	}
-	return folder{os.NewFile(uintptr(fd), f.path(name)), fd}, nil
+	return folder{f.join(name), fd}, nil
 }
 
-func (f folder) close() { _ = f.file.Close() } // a folder has nothing to flush
+func (f folder) close() {
+	if f.path != "" {
+		_ = unix.Close(f.fd) // a folder has nothing to flush
+	}
+}
+
+// stamp tells whether a folder is still the one that was scanned, and unchanged.
+type stamp struct {
+	inode    uint64
+	modified time.Time
+}
+
+func (f folder) stamp() (stamp, error) {
+	var info unix.Stat_t
+	if err := unix.Fstat(f.fd, &info); err != nil {
+		return stamp{}, &fs.PathError{Op: "stat", Path: f.path, Err: err}
+	}
+	return stamp{info.Ino, time.Unix(info.Mtim.Unix())}, nil
+}
 
 func (f folder) lstat(name string) (info unix.Stat_t, err error) {
 	if err := unix.Fstatat(f.fd, name, &info, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-		return info, &fs.PathError{Op: "lstat", Path: f.path(name), Err: err}
+		return info, &fs.PathError{Op: "lstat", Path: f.join(name), Err: err}
 	}
 	return info, nil
 }
@@ -80,7 +103,7 @@ func (f folder) read(name string, size int64) ([]byte, error) {
 	for filled := 0; filled < len(data); {
 		count, err := unix.Read(fd, data[filled:])
 		if err != nil {
-			return nil, &fs.PathError{Op: "read", Path: f.path(name), Err: err}
+			return nil, &fs.PathError{Op: "read", Path: f.join(name), Err: err}
 		} else if count == 0 {
 			return data[:filled], nil
 		}

@@ -105,7 +105,7 @@ func (in *inspector) require(rel string) {
 
 func (in *inspector) program(n node) error {
 	e := in.entry
-	e.Programs = append(e.Programs, in.tree.root.path(n.rel))
+	e.Programs = append(e.Programs, in.tree.root.join(n.rel))
 	if n.size == 0 {
 		in.blame(n.rel, "empty")
 		return nil

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 )
 
 var errChanged = errors.New("it has changed since it was scanned")
@@ -53,7 +54,8 @@ func checkUnchanged(root *os.Root, e *Entry) error {
 		return err
 	}
 	// A key folder's time moves when a compile in it is removed.
-	if !os.SameFile(info, e.info) || e.Kind != Key && !info.ModTime().Equal(e.info.ModTime()) {
+	modified := e.Kind != Key && !info.ModTime().Equal(e.stamp.modified)
+	if raw, ok := info.Sys().(*syscall.Stat_t); !ok || raw.Ino != e.stamp.inode || modified {
 		return errChanged
 	}
 	return nil
@@ -70,7 +72,9 @@ func unit(root *os.Root, e *Entry) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	others := slices.ContainsFunc(children, func(c fs.DirEntry) bool { return isBundle(c) && filepath.Join(key, c.Name()) != e.rel })
+	others := slices.ContainsFunc(children, func(c fs.DirEntry) bool {
+		return isBundle(child{c.Name(), c.Type()}) && filepath.Join(key, c.Name()) != e.rel
+	})
 	switch {
 	case e.Kind == Key && others:
 		return "", errors.New("it holds a bundle that is not being removed")

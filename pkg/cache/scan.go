@@ -98,13 +98,13 @@ func distinct(entries []*Entry) []*Entry {
 	})
 }
 
-func (s *scanner) readDir(path string) ([]fs.DirEntry, error) {
+func (s *scanner) readDir(path string) ([]child, error) {
 	dir, err := folder{}.open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.close()
-	return s.list(dir.file)
+	return s.list(dir)
 }
 
 func isAbsent(err error) bool {
@@ -175,11 +175,11 @@ func (s *scanner) planWhole(e *Entry) {
 // scanKey lists a key folder's bundles. Whatever else it holds counts towards
 // its first finished bundle or, without one, is an entry of its own.
 func (s *scanner) scanKey(c *cacheDir, rel string) []*Entry {
-	var children []fs.DirEntry
+	var children []child
 	dir, err := folder{}.open(filepath.Join(c.path, rel))
 	if err == nil {
 		defer dir.close()
-		children, err = s.list(dir.file)
+		children, err = s.list(dir)
 	}
 	if isAbsent(err) {
 		return nil
@@ -187,13 +187,13 @@ func (s *scanner) scanKey(c *cacheDir, rel string) []*Entry {
 		return []*Entry{c.entry(Key, rel).unreadable(err)}
 	}
 	var entries []*Entry
-	var loose []fs.DirEntry
-	for _, child := range children {
+	var loose []child
+	for _, item := range children {
 		switch {
-		case isBundle(child):
-			entries = append(entries, s.scanBundle(c, dir, rel+string(filepath.Separator)+child.Name()))
-		case !isFinderFile(child.Name()):
-			loose = append(loose, child)
+		case isBundle(item):
+			entries = append(entries, s.scanBundle(c, dir, rel+string(filepath.Separator)+item.name))
+		case !isFinderFile(item.name):
+			loose = append(loose, item)
 		}
 	}
 	if len(loose) > 0 {
@@ -203,7 +203,7 @@ func (s *scanner) scanKey(c *cacheDir, rel string) []*Entry {
 			entries[i].Size += t.size
 		} else {
 			key := c.entry(Key, rel)
-			t.info, err = dir.file.Stat()
+			t.stamp, err = dir.stamp()
 			t.fail(err)
 			s.describe(key, t)
 			entries = append(entries, key)
@@ -213,7 +213,7 @@ func (s *scanner) scanKey(c *cacheDir, rel string) []*Entry {
 	return slices.DeleteFunc(entries, func(e *Entry) bool { return !c.asked(e.rel) })
 }
 
-func isBundle(d fs.DirEntry) bool { return d.IsDir() && strings.HasSuffix(d.Name(), bundleExt) }
+func isBundle(c child) bool { return c.mode.IsDir() && strings.HasSuffix(c.name, bundleExt) }
 
 func (s *scanner) scanBundle(c *cacheDir, key folder, rel string) *Entry {
 	e := c.entry(Bundle, rel)
@@ -248,9 +248,9 @@ func (s *scanner) scanBundle(c *cacheDir, key folder, rel string) *Entry {
 
 // describe sets an entry's size, age and first state.
 func (s *scanner) describe(e *Entry, t *tree) {
-	e.Size, e.ModTime, e.info = t.size, t.newest, t.info
-	if t.info != nil && t.info.ModTime().After(e.ModTime) {
-		e.ModTime = t.info.ModTime()
+	e.Size, e.ModTime, e.stamp = t.size, t.newest, t.stamp
+	if t.stamp.modified.After(e.ModTime) {
+		e.ModTime = t.stamp.modified
 	}
 	switch {
 	case t.err != nil:

@@ -78,9 +78,9 @@ func states(r *Report) map[string]State {
 
 // denying injects a permission error, which root would never get.
 func denying(paths ...string) lister {
-	return func(dir *os.File) ([]fs.DirEntry, error) {
-		if slices.Contains(paths, dir.Name()) {
-			return nil, &fs.PathError{Op: "open", Path: dir.Name(), Err: fs.ErrPermission}
+	return func(dir folder) ([]child, error) {
+		if slices.Contains(paths, dir.path) {
+			return nil, &fs.PathError{Op: "open", Path: dir.path, Err: fs.ErrPermission}
 		}
 		return listSorted(dir)
 	}

@@ -81,7 +81,7 @@ func (t *tree) fingerprint() string {
 	for _, n := range t.nodes {
 		if n.mode.IsRegular() && !isFinderFile(path.Base(n.rel)) {
 			h.Write(fmt.Appendf(nil, "%q %d\n", n.rel, n.size))
-			t.fail(sample(h, t.root.path(n.rel), n.size))
+			t.fail(sample(h, t.root.join(n.rel), n.size))
 		}
 	}
 	return string(h.Sum(nil))

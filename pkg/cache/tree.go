@@ -12,9 +12,9 @@ const usualNodes = 8
 
 // tree is the listing of one folder and all below it. Links are listed, never followed.
 type tree struct {
-	list lister
-	root folder
-	info fs.FileInfo // of root; nil if it could not be opened
+	list  lister
+	root  folder
+	stamp stamp // of root
 
 	nodes  []node // parents first
 	size   int64
@@ -32,7 +32,7 @@ type node struct {
 func openTree(list lister, parent folder, name string) *tree {
 	t := &tree{list: list, nodes: make([]node, 0, usualNodes)}
 	if t.root, t.err = parent.open(name); t.err == nil {
-		t.info, t.err = t.root.file.Stat()
+		t.stamp, t.err = t.root.stamp()
 		t.walk(t.root, "", 0)
 	}
 	return t
@@ -42,20 +42,20 @@ func (t *tree) close() { t.root.close() }
 
 // walk adds the contents of dir, whose prefix is "" or ends in a slash.
 func (t *tree) walk(dir folder, prefix string, depth int) {
-	children, err := t.list(dir.file)
+	children, err := t.list(dir)
 	t.fail(err)
 	t.add(dir, prefix, children, depth)
 }
 
-func (t *tree) add(dir folder, prefix string, children []fs.DirEntry, depth int) {
-	for _, child := range children {
+func (t *tree) add(dir folder, prefix string, children []child, depth int) {
+	for _, item := range children {
 		at, before := len(t.nodes), t.size
-		t.nodes = append(t.nodes, node{rel: prefix + child.Name(), mode: child.Type()})
+		t.nodes = append(t.nodes, node{rel: prefix + item.name, mode: item.mode})
 		switch {
-		case child.IsDir():
-			t.addFolder(dir, child.Name(), t.nodes[at].rel+"/", depth+1)
-		case child.Type().IsRegular():
-			t.addFile(dir, child.Name())
+		case item.mode.IsDir():
+			t.addFolder(dir, item.name, t.nodes[at].rel+"/", depth+1)
+		case item.mode.IsRegular():
+			t.addFile(dir, item.name)
 		}
 		t.nodes[at].size = t.size - before
 	}
@@ -63,7 +63,7 @@ func (t *tree) add(dir folder, prefix string, children []fs.DirEntry, depth int)
 
 func (t *tree) addFolder(parent folder, name, prefix string, depth int) {
 	if depth > maxDepth {
-		t.fail(fmt.Errorf("%s: nested more than %d folders deep", t.root.file.Name(), maxDepth))
+		t.fail(fmt.Errorf("%s: nested more than %d folders deep", t.root.path, maxDepth))
 		return
 	}
 	dir, err := parent.open(name)

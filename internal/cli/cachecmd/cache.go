@@ -3,6 +3,7 @@ package cachecmd
 
 import (
 	"context"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/anetool/anetool/internal/suggest"
 	"github.com/anetool/anetool/pkg/cache"
 )
+
+const scanGCPercent = 300
 
 // New returns the "cache" command, which alone acts as "cache ls".
 func New(env *cmdutil.Env) *cobra.Command {
@@ -65,6 +68,8 @@ func (s *scope) scan(ctx context.Context) (*cache.Report, error) {
 	} else if !cache.IsOSBuild(build) {
 		return nil, hint.With(cmdutil.Usagef("--os-build %q is not an OS build such as 25G83", s.osBuild), "'sw_vers -buildVersion' prints a Mac's")
 	}
+	// A scan keeps little of what it decodes, so the default would collect garbage all the time.
+	defer debug.SetGCPercent(debug.SetGCPercent(scanGCPercent))
 	progress := s.env.StartProgress("scanning caches")
 	report, err := cache.Scan(ctx, cache.Options{Roots: s.roots, OSBuild: build})
 	progress.Stop()
