@@ -148,10 +148,12 @@ func TestChangedSignaturesAreNamedBeforeUse(t *testing.T) {
 
 // apple/coremltools issue 2758: E5RT prints a line without a newline, and the process is killed.
 func TestWhatAKilledWorkerPrintedIsExplained(t *testing.T) {
-	r := newFaultyRun(t, "kill=evaluate", "--path", "client")
-	_ = r.Run() // ended checks the status
-	if matches := r.ended(1).Failure.Matches; len(matches) == 0 || matches[0].ID != "e5rt-ane-compile" {
-		t.Errorf("got %+v", matches)
+	for _, fault := range []string{"kill=evaluate", "mutter=load,crash=evaluate"} {
+		r := newFaultyRun(t, fault, "--path", "client")
+		_ = r.Run() // ended checks the status
+		if matches := r.ended(1).Failure.Matches; len(matches) == 0 || matches[0].ID != "e5rt-ane-compile" {
+			t.Errorf("%s: got %+v", fault, matches)
+		}
 	}
 }
 

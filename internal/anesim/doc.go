@@ -48,7 +48,8 @@
 //	nilerror   the call fails and gives no error
 //	exception  the call throws
 //	hang       the call never returns
-//	kill       the process prints an E5RT message without a newline, and gets SIGKILL
+//	mutter     the call succeeds, but prints an E5RT error without a newline
+//	kill       the process prints the same, and gets SIGKILL
 //	crash      the process gets SIGSEGV
 //	missing    the selector, C function or framework (such as Espresso) is absent
 //	signature  the selector's encoding has one more argument

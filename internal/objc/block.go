@@ -17,8 +17,9 @@ var blocks struct {
 	all, idle []*Block
 }
 
-// NewBlock makes a block that calls f, until Close. [Load] must have succeeded.
+// NewBlock makes a block that calls f, until Close.
 func NewBlock(f func(first, second ID)) *Block {
+	_ = start() // This finds the class of blocks. If it fails, so does any call that could take one.
 	blocks.Lock()
 	defer blocks.Unlock()
 	if len(blocks.idle) == 0 {

@@ -47,8 +47,11 @@ func (e *NSError) Error() string {
 	if e.Underlying != nil {
 		text += ": " + e.Underlying.Error()
 	}
-	return text
+	return OneLine(text)
 }
+
+// OneLine closes up the line breaks and indents with which Foundation describes a collection.
+func OneLine(description string) string { return strings.Join(strings.Fields(description), " ") }
 
 // maxErrorDepth ends a chain of errors that loops.
 const maxErrorDepth = 8

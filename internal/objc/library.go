@@ -38,6 +38,10 @@ func Load(libraries ...Library) error {
 	return nil
 }
 
+// UnbufferStdout makes what native code prints leave the process at once. C
+// holds back what it writes to a pipe, and neither os.Exit nor a signal flushes it.
+func UnbufferStdout() { nativeUnbuffer() }
+
 var start = sync.OnceValue(func() error {
 	if err := openLibrary(Framework("Foundation")); err != nil {
 		return err

@@ -26,6 +26,8 @@ var (
 	_ [foreignException]struct{} = [C.SHIM_FOREIGN_EXCEPTION]struct{}{}
 )
 
+func nativeUnbuffer() { C.shim_unbuffer() }
+
 func nativeOpen(path string) error {
 	text := C.CString(path)
 	defer C.free(unsafe.Pointer(text))

@@ -11,6 +11,8 @@ import (
 // BuiltIn reports whether this build can call native code.
 const BuiltIn = false
 
+func nativeUnbuffer() {}
+
 func nativeOpen(string) error {
 	if runtime.GOOS == "darwin" {
 		return errors.New("this binary was built without cgo; build it with CGO_ENABLED=1")

@@ -95,8 +95,8 @@ func TestErrorChain(t *testing.T) {
 			info := p.Dictionary(append(more, p.Constant("NSLocalizedDescriptionKey"), p.String(text))...)
 			return p.Send(p.Class("NSError"), "errorWithDomain:code:userInfo:", p.String("d"), objc.ID(code), info)
 		}
-		got := p.NSError(newError(1, "outer", p.String("stage"), p.Number(4), p.Constant("NSUnderlyingErrorKey"), newError(-2, "inner")))
-		const want = `Error Domain=d Code=1 "outer" {stage=4}: Error Domain=d Code=-2 "inner"`
+		got := p.NSError(newError(1, "outer", p.String("stage"), p.Number(4), p.Constant("NSUnderlyingErrorKey"), newError(-2, "inner (\n    list\n)")))
+		const want = `Error Domain=d Code=1 "outer" {stage=4}: Error Domain=d Code=-2 "inner ( list )"`
 		if got.Error() != want {
 			t.Errorf("error is %s, want %s", got, want)
 		}

@@ -20,6 +20,7 @@ typedef struct {
 
 enum { SHIM_FOREIGN_EXCEPTION = 1, SHIM_HOOKS = 32 };
 
+void shim_unbuffer(void);
 const char *shim_open(const char *path);
 word shim_symbol(const char *name);
 int shim_find_runtime(void);

@@ -4,6 +4,7 @@
 // It is Objective-C only because C cannot catch an exception.
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "_cgo_export.h"
@@ -17,6 +18,8 @@ static void *apple_send;
 static void *(*gnu_lookup)(word receiver, word selector);
 static void *global_block_class;
 static word retain_selector;
+
+void shim_unbuffer(void) { setvbuf(stdout, NULL, _IONBF, 0); }
 
 const char *shim_open(const char *path) {
 	return dlopen(path, RTLD_NOW | RTLD_GLOBAL) ? NULL : dlerror();

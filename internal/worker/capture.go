@@ -12,7 +12,7 @@ const (
 	settleFor = 20 * time.Millisecond
 )
 
-// capture keeps the start and the end of what a child prints during one call.
+// capture keeps the start and the end of what a child prints.
 type capture struct {
 	mu         sync.Mutex
 	head, tail []byte
@@ -31,7 +31,7 @@ func (c *capture) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// reset forgets what earlier calls printed.
+// reset forgets what has been printed.
 func (c *capture) reset() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

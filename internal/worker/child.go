@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"sync"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/objc"
 )
 
 const (
@@ -42,6 +44,9 @@ func ServeIfChild() {
 	for _, fd := range []int{requestFD, replyFD, lockFD} {
 		syscall.CloseOnExec(fd) // a helper that inherited one would hide our exit
 	}
+	objc.UnbufferStdout()
+	// Printing after the parent has died must not end the process before it has cleaned up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	child.replies = os.NewFile(replyFD, "replies")
 	incoming := make(chan message)
 	go receive(os.NewFile(requestFD, "requests"), incoming)

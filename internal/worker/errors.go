@@ -20,7 +20,7 @@ type JobError struct {
 	Unavailable bool
 	// Phase is the last one that the job entered.
 	Phase string
-	// Output is what the child printed during the call.
+	// Output is what the child printed since the last call that failed.
 	Output string
 }
 
@@ -50,7 +50,7 @@ type LostError struct {
 	Signal     string
 	ExitStatus int
 	Timeout    time.Duration
-	// Output is what the child printed during the call.
+	// Output is what the child printed since the last call that failed.
 	Output string
 }
 

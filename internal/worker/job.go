@@ -34,7 +34,7 @@ func NewJob[In, Out any](name string, run func(context.Context, In) (Out, error)
 
 // Options says how to run a worker process.
 type Options struct {
-	// Timeout bounds each call. Zero means no bound.
+	// Timeout bounds each call, and starts again with each phase of it. Zero means no bound.
 	Timeout time.Duration
 	// Exclusive makes the child hold the lock that keeps two anetool processes off the ANE at once.
 	Exclusive bool

@@ -26,6 +26,7 @@ type Process struct {
 	mu        sync.Mutex
 	phase     string
 	temporary []string
+	reported  bool // the output so far has gone out with an error
 	stopped   bool
 }
 
@@ -93,7 +94,7 @@ func (p *Process) Alive() bool {
 	return !p.stopped
 }
 
-// Output returns what the child printed during the last call, less the middle if that is long.
+// Output returns what the child printed since the last call that failed, less the middle if that is long.
 func (p *Process) Output() string { return p.output.text() }
 
 func (p *Process) call(ctx context.Context, job string, request payload) (payload, error) {
@@ -102,11 +103,13 @@ func (p *Process) call(ctx context.Context, job string, request payload) (payloa
 	if p.stopped {
 		return payload{}, &LostError{Cause: Crashed, Phase: "an earlier call"}
 	}
-	var timeout <-chan time.Time
-	if p.options.Timeout > 0 {
-		timeout = time.After(p.options.Timeout)
+	// A call that succeeds may print why a later one will not (apple/coremltools
+	// issue 2758), so output is kept until it has gone out with an error.
+	if p.reported {
+		p.output.reset()
+		p.reported = false
 	}
-	p.output.reset()
+	timeout := p.startTimeout()
 	// A stuck child reads nothing, so sending must not hold up the time-out.
 	// If it fails, the child is dead and the replies end.
 	sent := make(chan struct{})
@@ -131,15 +134,25 @@ func (p *Process) call(ctx context.Context, job string, request payload) (payloa
 			case m.Kind == kindReply && m.Failure != nil:
 				p.output.settle()
 				m.Failure.Phase, m.Failure.Output = p.phase, p.output.text()
+				p.reported = true
 				return m.Payload, m.Failure
 			case m.Kind == kindReply:
 				return m.Payload, nil
+			case m.Kind == kindPhase:
+				timeout = p.startTimeout()
 			}
 			if err := p.hear(m); err != nil {
 				return payload{}, errors.Join(err, p.stop())
 			}
 		}
 	}
+}
+
+func (p *Process) startTimeout() <-chan time.Time {
+	if p.options.Timeout == 0 {
+		return nil
+	}
+	return time.After(p.options.Timeout)
 }
 
 func (p *Process) hear(m message) error {

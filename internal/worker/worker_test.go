@@ -43,6 +43,13 @@ var (
 		fmt.Print("noise on stdout")
 		return p, worker.Emit(len(p.Raw))
 	})
+	steps = worker.NewJob("steps", func(_ context.Context, count int) (int, error) {
+		for range count {
+			worker.SetPhase("step")
+			time.Sleep(100 * time.Millisecond)
+		}
+		return count, nil
+	})
 	misbehave = worker.NewJob("misbehave", func(_ context.Context, f fault) (int, error) {
 		worker.TrackTemporary(f.Temporary)
 		if err := os.Mkdir(f.Temporary, 0o755); err != nil {
@@ -86,6 +93,32 @@ func TestJobErrorKeepsItsMeaning(t *testing.T) {
 	failed, ok := errors.AsType[*worker.JobError](err)
 	if !ok || partial != 7 || !errors.Is(err, machine.ErrUnavailable) || hint.Of(err) != "use the CPU" || failed.Phase != "compile" {
 		t.Fatalf("got %d, %#v", partial, err)
+	}
+}
+
+func TestOutputIsKeptUntilAnErrorCarriesIt(t *testing.T) {
+	process, err := worker.Start(worker.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer process.Close()
+	if _, err := echo.RunIn(t.Context(), process, parcel{}); err != nil {
+		t.Fatal(err)
+	}
+	_, _ = misbehave.RunIn(t.Context(), process, fault{"refuse", filepath.Join(t.TempDir(), "first")})
+	if got := process.Output(); !strings.HasPrefix(got, "noise on stdout") {
+		t.Errorf("the first failure has the output %q", got)
+	}
+	_, _ = misbehave.RunIn(t.Context(), process, fault{"exit", filepath.Join(t.TempDir(), "second")})
+	if got := process.Output(); strings.Contains(got, "noise") || !strings.Contains(got, "E5RT said something") {
+		t.Errorf("the second failure has the output %q", got)
+	}
+}
+
+func TestEachPhaseHasTheWholeTimeout(t *testing.T) {
+	t.Parallel()
+	if _, err := steps.Run(t.Context(), worker.Options{Timeout: 3 * time.Second}, 35); err != nil {
+		t.Error(err)
 	}
 }
 

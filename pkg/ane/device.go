@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/anetool/anetool/internal/aneapi"
@@ -134,24 +132,14 @@ func (d *Device) selfTestOnce(ctx context.Context, path Path) error {
 // autoOrder puts first the path with the most recorded runs on this macOS: a
 // bare folder given to _ANEClient has been seen to work only from 26 on (incoai/splash).
 func autoOrder() []Path {
-	// A program linked with an older SDK may be told that macOS 26 is 16.
-	if macOSMajor() >= 16 {
+	const macOS26 = 16 // as a program linked with an older SDK is told
+	switch {
+	case aneapi.MacOSMajor() >= macOS26:
 		return []Path{Client, InMemory, E5RT}
+	case aneapi.E5RT.TooOld() != nil:
+		return []Path{InMemory, Client}
 	}
 	return []Path{InMemory, Client, E5RT}
-}
-
-// macOSMajor is 0 if the version is unknown.
-func macOSMajor() int {
-	var p objc.Pool
-	p.Begin()
-	defer p.End()
-	const room = 31
-	version := p.Pointer(make([]byte, room+1))
-	p.CallOut("sysctlbyname", 2, p.CString("kern.osproductversion"), version, room, 0, 0)
-	text, _, _ := strings.Cut(version.CString(), ".")
-	major, _ := strconv.Atoi(text)
-	return major
 }
 
 // LoadHWX loads a function of a precompiled .hwx file, on the Client path. The

@@ -274,13 +274,27 @@ func TestSeveralWeightFilesOnMacOS27(t *testing.T) {
 	})
 }
 
+func TestWeightsWhereTheFrameworkWritesItsOwn(t *testing.T) {
+	useStandIn(t)
+	const usual = "weights/weight.bin"
+	m := newAffine(t, 0)
+	for _, name := range []string{"data/weight.bin", "net.plist"} {
+		program := parse(t, strings.ReplaceAll(string(m.Text()), usual, name)).Program
+		model := mil.NewModel(program, map[string][]byte{name: must(m.WeightFile(pathPrefix + usual))(t)})
+		m.verify(t, mustLoad(t, Options{Path: InMemory, Uncached: true}, model), device.RunOptions{})
+	}
+}
+
 func TestProgramsShareAFolder(t *testing.T) {
 	onPaths(t, allPaths, useStandIn, func(t *testing.T, path Path) {
 		m := newAffine(t, 0)
 		first, second := mustLoad(t, Options{Path: path}, m.Model), mustLoad(t, Options{Path: path}, m.Model)
 		check(t, first.Close())
-		wantEqual(t, "models in the temporary folder", len(must(filepath.Glob(filepath.Join(os.TempDir(), "*", "model.mil")))(t)), 1)
+		if path != InMemory { // whose folder the framework removes
+			wantEqual(t, "models in the temporary folder", len(must(filepath.Glob(filepath.Join(os.TempDir(), "*", "model.mil")))(t)), 1)
+		}
 		m.verify(t, second, device.RunOptions{})
+		m.verify(t, mustLoad(t, Options{Path: path, Uncached: true}, m.Model), device.RunOptions{})
 	})
 }
 

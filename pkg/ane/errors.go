@@ -66,7 +66,7 @@ func (e *statusError) Error() string {
 	if e.message == "" {
 		return fmt.Sprintf("%s returned %d and gave no reason", e.function, e.status)
 	}
-	return fmt.Sprintf("%s returned %d: %s", e.function, e.status, e.message)
+	return fmt.Sprintf("%s returned %d: %s", e.function, e.status, objc.OneLine(e.message))
 }
 
 // try sends a message that returns a BOOL and ends in an NSError **.

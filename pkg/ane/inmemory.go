@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/anetool/anetool/internal/aneapi"
 	"github.com/anetool/anetool/internal/objc"
@@ -14,12 +15,26 @@ type inMemoryModel struct {
 	model, noOptions, qos objc.ID
 }
 
+// The framework saves its own copies of the text and the weights under these
+// names, in the model's folder (iOS 26.1, decompiled; REPORTED).
+const textCopy, weightsCopy = "net.plist", "data"
+
+// fitsInMemory is false for several weight files, which macOS 27 refuses
+// (jundot/omlx issue 3124; REPORTED), and for one that is in the way of the framework's.
+func (s *source) fitsInMemory() bool {
+	for name := range s.weights {
+		if first, _, _ := strings.Cut(strings.ToLower(name), "/"); first == textCopy || first == weightsCopy {
+			return false
+		}
+	}
+	return len(s.weights) <= 1
+}
+
 func (p *Program) loadInMemory(ctx context.Context, source *source, declared *declaration) (err error) {
 	if err := p.require(aneapi.InMemory, aneapi.Requests); err != nil {
 		return err
 	}
-	// macOS 27 refuses more than one weight file (jundot/omlx issue 3124; REPORTED).
-	if len(source.weights) > 1 {
+	if !source.fitsInMemory() {
 		if source, err = source.repacked(); err != nil {
 			return err
 		}
@@ -28,7 +43,7 @@ func (p *Program) loadInMemory(ctx context.Context, source *source, declared *de
 	if err != nil {
 		return newError(InMemory, PhaseCompile, err)
 	}
-	// Despite its name, the class leaves the writing of these files to its caller.
+	// Despite its name, the class leaves the writing of these files to its caller. Unloading removes them.
 	if err := source.stageAt(dir, p.options, &p.cleanup); err != nil {
 		return err
 	}
@@ -43,7 +58,7 @@ func (p *Program) newInMemoryModel(source *source) (m *inMemoryModel, dir string
 		var weights []objc.ID
 		for name, data := range source.weights {
 			// Only the first inner entry is hashed, so there must be no other (iOS 26.1, decompiled; REPORTED).
-			weights = append(weights, pool.String(pathPrefix+name), pool.Dictionary(pool.String("data"), pool.Data(data)))
+			weights = append(weights, pool.String(pathPrefix+name), pool.Dictionary(pool.String(weightsCopy), pool.Data(data)))
 		}
 		descriptor := construct(pool, "_ANEInMemoryModelDescriptor", "modelWithMILText:weights:optionsPlist:",
 			pool.Data(source.text), pool.Dictionary(weights...), 0)

@@ -52,6 +52,11 @@ func (p *Program) note(format string, args ...any) {
 
 // require checks the private calls of the features before any is made.
 func (p *Program) require(features ...aneapi.Feature) error {
+	for _, feature := range features {
+		if err := feature.TooOld(); err != nil {
+			return err
+		}
+	}
 	report := aneapi.Check(features...)
 	if err := report.Err(); err != nil {
 		return fmt.Errorf("the %s path cannot be used: %w", p.options.Path, err)

@@ -72,12 +72,10 @@ bool sim_fault(const char *call, const char *phase, NSError **error) {
 	if (strcmp(kind, "nilerror") == 0) return true;
 	if (strcmp(kind, "exception") == 0) [NSException raise:NSInternalInconsistencyException format:@"injected fault"];
 	if (strcmp(kind, "crash") == 0) raise(SIGSEGV);
-	if (strcmp(kind, "kill") == 0) {
-		// The last words in apple/coremltools issue 2758, which have no newline.
+	// The last words in apple/coremltools issue 2758, which have no newline and are not flushed.
+	if (strcmp(kind, "mutter") == 0 || strcmp(kind, "kill") == 0)
 		fputs("E5RT: MILCompilerForANE error: failed to compile ANE model using ANEF. Error=_ANECompiler : ANECCompile() FAILED (11)", stdout);
-		fflush(stdout);
-		kill(getpid(), SIGKILL);
-	}
+	if (strcmp(kind, "kill") == 0) kill(getpid(), SIGKILL);
 	while (strcmp(kind, "hang") == 0) pause();
 	return false;
 }
@@ -142,7 +140,9 @@ bool anesim_exports(const char *name) {
 	refresh();
 	bool missing = is_set("missing", name);
 	pthread_mutex_unlock(&mutex);
-	return !missing;
+	// Espresso.tbd of iOS 17.5 has none of these.
+	bool isNewer = strstr(name, "e5rt_e5_compiler_") && (strstr(name, "config") || strstr(name, "segmenter"));
+	return !missing && !(isNewer && sim_macos() < 15);
 }
 
 // anesim_open is called in place of opening a system library.

@@ -71,6 +71,9 @@ static NSString *digest(NSData *data) { return [sim_ask(@"digest", @{}, data, NU
 	if (METHOD_FAULT("compile", error)) return false;
 	sim_require(options, [NSDictionary class], "options");
 	if (sim_macos() >= 27 && weightFiles > 1) return sim_fail(error, 10, @"verifyBundleAtPath:expectedHashes:error: invalid model");
+	// Like the real one, this writes files of its own beside the caller's, and gives no error if it cannot.
+	for (NSString *name in weightFiles ? @[@"net.plist", @"data"] : @[@"net.plist"])
+		if (![[NSData data] writeToFile:[[model->url path] stringByAppendingPathComponent:name] atomically:YES]) return false;
 	NSMutableDictionary *all = [NSMutableDictionary dictionaryWithDictionary:options];
 	[all addEntriesFromDictionary:@{@"kANEFModelType": @"kANEFModelMIL", @"kANEFNetPlistFilenameKey": @"model.mil"}];
 	return [sim_client() compileModel:model options:all qos:qos error:error];
@@ -85,7 +88,10 @@ static NSString *digest(NSData *data) { return [sim_ask(@"digest", @{}, data, NU
 }
 
 - (bool)unloadWithQoS:(unsigned)qos error:(NSError **)error {
-	return [sim_client() unloadModel:model options:@{} qos:qos error:error] && !METHOD_FAULT("unload", error);
+	bool unloaded = [sim_client() unloadModel:model options:@{} qos:qos error:error];
+	// The real one removes the folder too, whoever else is using it.
+	[[NSFileManager defaultManager] removeItemAtPath:[model->url path] error:NULL];
+	return unloaded && !METHOD_FAULT("unload", error);
 }
 
 @end

@@ -8,7 +8,6 @@ enum { queue_depth = 127, default_program_limit = 119 };
 static bool compile_error(NSError **error, NSString *status, NSString *why) {
 	// Apple's error gives no reason. This one goes where Apple's stray output does.
 	printf("anesim: compile failed: %s\n", [why UTF8String]);
-	fflush(stdout);
 	NSString *domain = @"com.apple.appleneuralengine.compiler";
 	NSString *detail = [NSString stringWithFormat:@"ANECCompile(model.mil) FAILED: err=(\n    %@\n)", status];
 	NSError *underlying = [NSError errorWithDomain:domain code:1 userInfo:@{NSLocalizedDescriptionKey: detail}];
@@ -21,10 +20,7 @@ static bool compile_error(NSError **error, NSString *status, NSString *why) {
 
 + (bool)compile:(NSDictionary *)request error:(NSError **)error {
 	if ([request objectForKey:@"fail"]) return compile_error(error, @"CompilationFailure", [request objectForKey:@"fail"]);
-	if (sim_add(SimCompiles, 1) == 1) {
-		fputs("anesim: stray output, as from Apple's frameworks\n", stdout);
-		fflush(stdout);
-	}
+	if (sim_add(SimCompiles, 1) == 1) puts("anesim: stray output, as from Apple's frameworks");
 	NSDictionary *reply = sim_ask(@"compile", request, nil, NULL);
 	NSString *why = [reply objectForKey:@"error"];
 	if (!why) return true;

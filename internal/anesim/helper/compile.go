@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/anetool/anetool/pkg/cpu"
 	"github.com/anetool/anetool/pkg/device"
@@ -103,7 +104,7 @@ func checkOp(r *request, op *mil.Op) error {
 		return fmt.Errorf("op %s is not supported", op.Kind)
 	}
 	for _, output := range op.Outputs {
-		if output.Type.DType == tensor.FP32 && op.Kind != "cast" && op.Kind != "const" {
+		if output.Type.DType == tensor.FP32 && op.Kind != "cast" && !strings.HasPrefix(op.Kind, "const") {
 			return fmt.Errorf("%s is computed in fp32", output.Name)
 		}
 	}

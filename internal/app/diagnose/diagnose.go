@@ -26,7 +26,7 @@ type Failure struct {
 	Cause  worker.Cause `json:"cause"`
 	Phase  string       `json:"phase"`
 	Signal *string      `json:"signal"`
-	// Output is what the worker process printed during the call.
+	// Output is what the worker process printed on the way to the failure.
 	Output  string          `json:"output"`
 	Matches []explain.Match `json:"matches"`
 	// Findings are lint's, if it was the compiler or the loader that failed.

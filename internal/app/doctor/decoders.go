@@ -24,6 +24,9 @@ const (
 	maxFiles    = 100
 	maxProblems = 20
 	maxSample   = 64 << 10
+
+	// systemHWX matches programs outside any bundle, such as the one that freedomtan/coreml_to_ane_hwx ran on an M1 (VERIFIED).
+	systemHWX = "/System/Library/PrivateFrameworks/*.framework/Versions/A/Resources/*.hwx"
 )
 
 func machinePrograms(ctx context.Context) ([]string, error) {
@@ -51,7 +54,11 @@ func checkHWXFiles(ctx context.Context) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	var files []string
+	files, err := filepath.Glob(systemHWX)
+	if err != nil {
+		return finding{}, err
+	}
+	files = files[:min(len(files), maxFiles/2)]
 	for _, program := range programs {
 		files = append(files, filesBelow(filepath.Dir(program), ".hwx")...)
 	}
@@ -60,6 +67,10 @@ func checkHWXFiles(ctx context.Context) (finding, error) {
 
 func checkCompiledE5(ctx context.Context) (finding, error) {
 	return checkCompiled("E5", ".e5", decodeE5, func(model *mil.Model, dir string, options ane.Options) (string, error) {
+		// e5rt compiles through the ANE's daemon, which a virtual machine lacks.
+		if _, err := ane.Open(options); err != nil {
+			return "", err
+		}
 		return ane.CompileBundle(ctx, model, dir, options)
 	})
 }

@@ -65,3 +65,20 @@ func TestCacheMustAgreeWithTheRuntime(t *testing.T) {
 		t.Errorf("a misread selector: %+v, %v", found, err)
 	}
 }
+
+func TestWrongBuild(t *testing.T) {
+	for _, test := range []struct {
+		platform, processor string
+		hasCore, want       bool
+	}{
+		{"darwin/arm64", "Apple M1", true, false},
+		{"darwin/arm64", "Apple M1", false, true},
+		{"darwin/amd64", "VirtualApple @ 2.50GHz processor", true, true},
+		{"darwin/amd64", "Intel(R) Core(TM) i7", false, false},
+		{"linux/arm64", "Apple M2", false, false},
+	} {
+		if got := isWrongBuild(machine.Description{Platform: test.platform, Processor: &test.processor}, test.hasCore); got != test.want {
+			t.Errorf("%+v: got %t", test, got)
+		}
+	}
+}

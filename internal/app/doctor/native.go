@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -32,10 +31,16 @@ func checkMachine(context.Context) (finding, error) {
 		parts = append(parts, fmt.Sprintf("macOS %s (%s)", *d.OSVersion, *d.OSBuild))
 	}
 	detail := strings.Join(parts, ", ")
-	if runtime.GOOS == "darwin" && !objc.BuiltIn && d.Processor != nil && strings.HasPrefix(*d.Processor, "Apple") {
-		return finding{}, fmt.Errorf("%s: this binary lacks the ANE core; build it for arm64 with CGO_ENABLED=1", detail)
+	if isWrongBuild(d, objc.BuiltIn) {
+		return finding{}, fmt.Errorf("%s: this binary cannot reach the ANE; build it with GOARCH=arm64 and CGO_ENABLED=1", detail)
 	}
 	return finding{Detail: detail}, nil
+}
+
+// isWrongBuild spots a binary on Apple Silicon that has no cgo, or runs under Rosetta, whose processor may be "VirtualApple".
+func isWrongBuild(d machine.Description, hasCore bool) bool {
+	onAppleSilicon := strings.HasPrefix(d.Platform, "darwin/") && d.Processor != nil && strings.Contains(*d.Processor, "Apple")
+	return onAppleSilicon && (!hasCore || d.Platform != "darwin/arm64")
 }
 
 func checkCPU(ctx context.Context) (found finding, err error) {
@@ -94,6 +99,9 @@ func signatureChecks() []check {
 			if !objc.BuiltIn {
 				return finding{}, errNoCore
 			}
+			if err := feature.TooOld(); err != nil {
+				return finding{}, err
+			}
 			report := aneapi.Check(feature)
 			lines := append([]string{fmt.Sprintf("%d of %d calls are as expected", len(report)-len(report.Warnings()), len(report))}, report.Warnings()...)
 			found := finding{Detail: strings.Join(lines, "\n"), Evidence: evidence{Signatures: report}}
@@ -120,6 +128,9 @@ func checkPath(ctx context.Context, path ane.Path) (finding, error) {
 	}
 	engine, err := ane.Open(remote.Spec{Path: path, Uncached: true}.ANEOptions())
 	if err != nil {
+		return finding{}, err
+	}
+	if err := aneapi.Feature(path).TooOld(); err != nil {
 		return finding{}, err
 	}
 	testErr := engine.SelfTest(ctx, path)

@@ -16,6 +16,7 @@ import (
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/worker"
 	"github.com/anetool/anetool/internal/worker/remote"
+	"github.com/anetool/anetool/pkg/ane"
 	"github.com/anetool/anetool/pkg/cpu"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/mil"
@@ -76,9 +77,18 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	}
 	j.result.Failure = diagnose.Describe(err, j.findings)
 	if j.Model != nil && (j.result.Failure != nil || errors.Is(err, device.ErrUnavailable)) {
-		return j.result, diagnose.Advise(err, j.result.Failure, "--device cpu runs the model on the CPU reference")
+		return j.result, diagnose.Advise(err, j.result.Failure, j.otherWays())
 	}
 	return j.result, diagnose.Advise(err, j.result.Failure, "")
+}
+
+// otherWays says how else the model might run. "auto" moves on from a path that fails, but not from one that takes the process with it.
+func (j *job) otherWays() string {
+	const onCPU = "--device cpu runs the model on the CPU reference"
+	if f := j.result.Failure; f != nil && j.Device.Path == ane.Auto && (f.Cause == worker.Crashed || f.Cause == worker.TimedOut) {
+		return "another --path may work: 'anetool doctor' tries each in a process of its own\n" + onCPU
+	}
+	return onCPU
 }
 
 // prepare does what needs no device, so that a wrong input does not cost a compile.

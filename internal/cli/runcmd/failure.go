@@ -9,11 +9,8 @@ import (
 	"github.com/anetool/anetool/pkg/mil"
 )
 
-// JSON has the whole of both.
-const (
-	maxShownLines    = 12
-	maxShownFindings = 10
-)
+// maxShownLines bounds the worker's output, of which JSON has more.
+const maxShownLines = 12
 
 // showFailure writes to stderr what leads up to a native error: Apple's own output and lint's findings.
 func showFailure(env *cmdutil.Env, failure *diagnose.Failure) {
@@ -24,12 +21,16 @@ func showFailure(env *cmdutil.Env, failure *diagnose.Failure) {
 		lines := strings.Split(failure.Output, "\n")
 		env.Message("the worker printed", strings.Join(lines[max(0, len(lines)-maxShownLines):], "\n"))
 	}
-	for i, f := range failure.Findings {
-		if i == maxShownFindings {
-			env.Message("lint", "and "+render.Count(len(failure.Findings)-i, "more finding")+"; 'anetool mil lint' lists them")
-			break
+	// One rule can have hundreds of findings, which must not hide those of the next.
+	shown := map[string]bool{}
+	for _, f := range failure.Findings {
+		if !shown[f.Rule] {
+			shown[f.Rule] = true
+			placed := mil.Error{File: f.File, Pos: mil.Pos{Line: f.Line, Column: f.Column}, Message: f.Message}
+			env.Message("lint", placed.Error()+" ["+f.Rule+"]\nfix: "+f.Fix)
 		}
-		placed := mil.Error{File: f.File, Pos: mil.Pos{Line: f.Line, Column: f.Column}, Message: f.Message}
-		env.Message("lint", placed.Error()+" ["+f.Rule+"]\nfix: "+f.Fix)
+	}
+	if more := len(failure.Findings) - len(shown); more > 0 {
+		env.Message("lint", "and "+render.Count(more, "more finding")+" of these rules; 'anetool mil lint' lists them")
 	}
 }
