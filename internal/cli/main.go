@@ -32,6 +32,7 @@ func (interruptedError) Unwrap() error { return context.Canceled }
 
 // Main runs the command in os.Args and returns its exit status.
 func Main() int {
+	tuneCollector()
 	worker.ServeIfChild()
 	// A closed pipe must come back as an error, so that clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

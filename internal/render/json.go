@@ -1,9 +1,11 @@
 package render
 
 import (
+	"bufio"
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
+	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -18,13 +20,14 @@ type member struct {
 	value jsontext.Value
 }
 
-// encodeObject returns view's members, between format_version and error, and a newline.
-func encodeObject(view View, failure *Failure, indent bool) ([]byte, error) {
+// writeObject writes view's members, between format_version and error, and a newline.
+// It writes nothing unless the whole view can be encoded.
+func writeObject(w io.Writer, view View, failure *Failure, indent bool) error {
 	members := []member{{"format_version", fmt.Append(nil, formatVersion)}}
 	if view != nil {
 		own, err := membersOf(view)
 		if err != nil {
-			return nil, fmt.Errorf("encode the result as JSON: %w", err)
+			return fmt.Errorf("encode the result as JSON: %w", err)
 		}
 		for _, m := range own {
 			switch {
@@ -38,7 +41,7 @@ func encodeObject(view View, failure *Failure, indent bool) ([]byte, error) {
 	if failure != nil {
 		value, err := jsonfile.Marshal(failure)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		members = append(members, member{"error", value})
 	}
@@ -47,14 +50,37 @@ func encodeObject(view View, failure *Failure, indent bool) ([]byte, error) {
 	if indent {
 		options = append(options, jsontext.WithIndent("  "))
 	}
-	var out bytes.Buffer
-	enc := jsontext.NewEncoder(&out, options...)
+	out := bufio.NewWriterSize(w, bufferSize)
+	enc := jsontext.NewEncoder(out, options...)
 	err := enc.WriteToken(jsontext.BeginObject)
 	for _, m := range members {
-		err = errors.Join(err, enc.WriteToken(jsontext.String(m.name)), enc.WriteValue(m.value))
+		err = cmp.Or(err, enc.WriteToken(jsontext.String(m.name)), copyValue(enc, m.value))
 	}
-	err = errors.Join(err, enc.WriteToken(jsontext.EndObject))
-	return out.Bytes(), err
+	err = cmp.Or(err, enc.WriteToken(jsontext.EndObject))
+	return cmp.Or(out.Flush(), err) // the writer's own error is the plainer one
+}
+
+// copyValue passes a large value on in pieces, so that its indented form is never all in memory.
+func copyValue(enc *jsontext.Encoder, value jsontext.Value) error {
+	if kind := value.Kind(); len(value) <= bufferSize || kind != '{' && kind != '[' {
+		return enc.WriteValue(value)
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(value))
+	for opened := false; !opened || dec.StackDepth() > 0; opened = true {
+		var err error
+		if kind := dec.PeekKind(); !opened || kind == '}' || kind == ']' {
+			var bracket jsontext.Token
+			if bracket, err = dec.ReadToken(); err == nil {
+				err = enc.WriteToken(bracket)
+			}
+		} else if value, err = dec.ReadValue(); err == nil {
+			err = copyValue(enc, value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func membersOf(view View) ([]member, error) {

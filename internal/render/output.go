@@ -3,6 +3,7 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -12,6 +13,8 @@ import (
 
 	"golang.org/x/term"
 )
+
+const bufferSize = 64 << 10
 
 // View is a result that can be shown as text. Its JSON is that of the value
 // itself, which must marshal as an object.
@@ -74,15 +77,14 @@ func (o *Output) write(ctx context.Context, view View, failure *Failure, indent 
 		view.Text(t)
 		return t.flush()
 	}
-	object, err := encodeObject(view, failure, indent && o.filter == nil)
-	if err != nil {
+	if o.filter == nil {
+		return writeObject(o.stdout, view, failure, indent)
+	}
+	var object bytes.Buffer
+	if err := writeObject(&object, view, failure, false); err != nil {
 		return err
 	}
-	if o.filter != nil {
-		return o.filter.run(ctx, o.stdout, object)
-	}
-	_, err = o.stdout.Write(object)
-	return err
+	return o.filter.run(ctx, o.stdout, object.Bytes())
 }
 
 // Warnf writes "warning: ..." to stderr.

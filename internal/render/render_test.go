@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,6 +54,14 @@ func TestJSONKeepsTheContract(t *testing.T) {
 		if got != want+"\n" {
 			t.Errorf("got %swant %s", got, want)
 		}
+	}
+}
+
+func TestALargeResultIsWrittenWhole(t *testing.T) {
+	view := sample{List: slices.Repeat([]string{"]}"}, 30_000)}
+	want := `{"format_version":1,"name":"","list":[` + strings.Repeat(`"]}",`, 29_999) + `"]}"],"unknown":null,"ratio":0,"address":0}` + "\n"
+	if got := written(t, true, "", view, nil); got != want {
+		t.Errorf("got %d bytes, want %d", len(got), len(want))
 	}
 }
 

@@ -40,7 +40,7 @@ type Text struct {
 
 func newText(w io.Writer) *Text {
 	width := terminalWidth(w)
-	return &Text{out: bufio.NewWriterSize(w, 64<<10), width: width, colour: width > 0 && os.Getenv("NO_COLOR") == ""}
+	return &Text{out: bufio.NewWriterSize(w, bufferSize), width: width, colour: width > 0 && os.Getenv("NO_COLOR") == ""}
 }
 
 // Width is the terminal's width, or 100 when the output is piped.
