@@ -40,6 +40,10 @@ func layouts(name string) []layout {
 			}
 			return "after " + nonZero(p.IdleMS) + " ms idle"
 		}}}
+	case "coreml":
+		return []layout{{side, plot.Axis{Label: "median ms", Log: true}, size, median, func(p probe.Params) string { return p.Form }}}
+	case "zero-copy", "events", "chaining", "perf-stats", "virtual-client":
+		return []layout{{yAxis: time, y: median, series: func(p probe.Params) string { return p.Case }}}
 	case "queue":
 		return []layout{{plot.Axis{Label: "requests in flight", Log: true}, plot.Axis{Label: "requests per second"},
 			func(p probe.Params) float64 { return float64(p.InFlight) }, func(p probe.Point) *float64 { return p.PerSecond }, nil}}

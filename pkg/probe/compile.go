@@ -175,7 +175,7 @@ func (s *session) reload(stack graph.Stack, p *Point) error {
 	if err != nil {
 		return err
 	}
-	result, err := s.try(Trial{Name: caseReload, Models: []*mil.Model{old.Model, fresh.Model}, Inputs: old.Inputs}, p)
+	outcome, err := s.try(Trial{Name: caseReload, Models: []*mil.Model{old.Model, fresh.Model}, Inputs: old.Inputs}, p)
 	if err != nil {
 		return err
 	}
@@ -187,9 +187,9 @@ func (s *session) reload(stack graph.Stack, p *Point) error {
 		if err != nil {
 			return err
 		}
-		if want.check(result, p) == nil {
+		if want.check(outcome.Result, p) == nil {
 			p.Answer = candidate.answer
-			return p.setTimes(result.Times)
+			return p.setTimes(outcome.Result.Times)
 		}
 	}
 	return wrongf("the output fits neither the old weights nor the new")
@@ -200,7 +200,7 @@ func analyzeCompile(_ *Result, points []Point) []Finding {
 	var findings []Finding
 	if cold := of(caseCold); len(cold) > 0 {
 		var parts []string
-		for _, p := range slices.Compact([]Point{cold[0], cold[len(cold)-1]}) {
+		for _, p := range []Point{cold[0], cold[len(cold)-1]}[:min(len(cold), 2)] {
 			parts = append(parts, fmt.Sprintf("%s ms at size %d", figure(*p.MedianMS), p.Params.Size))
 		}
 		findings = append(findings, finding("compile-cold", "A cold compile and load takes %s.", strings.Join(parts, ", and ")).of(*cold[0].MedianMS))

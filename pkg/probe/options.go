@@ -58,8 +58,11 @@ type Native interface {
 // Trial asks for one sequence of native calls.
 type Trial struct {
 	// Name says which. "reload" loads Models[0], overwrites its weight file with
-	// that of Models[1], unloads it, loads it again and evaluates it.
-	Name   string
+	// that of Models[1], unloads it, loads it again and evaluates it. Any
+	// other is the name of the probe that asks, and Case is that of its point.
+	Name, Case string
+	// Repeat is how many rounds to time.
+	Repeat int
 	Models []*mil.Model
 	Inputs map[string]*tensor.Tensor
 }
@@ -71,6 +74,12 @@ type Outcome struct {
 	// Refusal is Apple's error at the next step. It is "" if the trial got to its end, and Result is then set.
 	Refusal string
 	Result  *device.Result
+	// Path is the native path that loaded the model.
+	Path string
+	// OnANE is set by "coreml" if Core ML placed the model there.
+	OnANE bool
+	// Counters are set by "perf-stats".
+	Counters []Counter
 }
 
 // Bounds on Options.

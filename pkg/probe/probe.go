@@ -53,9 +53,15 @@ func List() []Probe {
 		peakProbe(),
 		dispatchProbe(),
 		queueProbe(),
+		coreMLProbe(),
 		compileProbe(),
 		opsProbe(),
 		numericsProbe(),
+		zeroCopyProbe(),
+		eventsProbe(),
+		chainingProbe(),
+		perfStatsProbe(),
+		virtualClientProbe(),
 		trainProbe(),
 	}
 }

@@ -86,13 +86,20 @@ type Point struct {
 	// Answer is the outcome of a point that asks a question, in a few words.
 	Answer string `json:"answer,omitzero"`
 	// Path is the native path that loaded the program.
-	Path string `json:"path,omitzero"`
+	Path     string    `json:"path,omitzero"`
+	Counters []Counter `json:"counters,omitzero"`
+}
+
+// Counter is a hardware counter, under Apple's name for it.
+type Counter struct {
+	Name  string `json:"name"`
+	Value uint64 `json:"value"`
 }
 
 // Params says what a point tried. Those that do not apply are zero.
 type Params struct {
 	Case        string  `json:"case,omitzero"`
-	Form        string  `json:"form,omitzero"` // "conv", "matmul", or the name of a baseline
+	Form        string  `json:"form,omitzero"` // "conv", "matmul", "direct", "coreml", or the name of a baseline
 	DType       string  `json:"dtype,omitzero"`
 	Size        int     `json:"size,omitzero"` // the side of a square matrix
 	Channels    int     `json:"channels,omitzero"`

@@ -145,7 +145,7 @@ func (s *session) withStack(stack graph.Stack, p *Point, use func(l *loaded) err
 }
 
 // try makes a native trial, and records in p how far it got.
-func (s *session) try(trial Trial, p *Point) (*device.Result, error) {
+func (s *session) try(trial Trial, p *Point) (*Outcome, error) {
 	if s.Native == nil {
 		return nil, machine.Unavailablef("probe %s needs Apple's frameworks", s.result.Probe)
 	}
@@ -153,14 +153,14 @@ func (s *session) try(trial Trial, p *Point) (*device.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Reached = outcome.Reached
+	p.Reached, p.Path = outcome.Reached, outcome.Path
 	switch {
 	case outcome.Refusal != "":
 		return nil, refused(errors.New(outcome.Refusal))
 	case outcome.Result == nil:
 		return nil, fmt.Errorf("trial %s ended with no result", trial.Name)
 	}
-	return outcome.Result, nil
+	return outcome, nil
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

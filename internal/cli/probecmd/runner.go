@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/app/diagnose"
+	"github.com/anetool/anetool/internal/app/hw"
 	"github.com/anetool/anetool/internal/atomicfile"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
@@ -24,6 +25,7 @@ type runner struct {
 	options  probe.Options
 	output   string
 	workers  *workers
+	monitor  *hw.Monitor // nil for the CPU
 	progress *render.Progress
 	doing    atomic.Pointer[string]
 	results  []*probe.Result
@@ -52,6 +54,7 @@ func (f *runFlags) start(ctx context.Context, env *cmdutil.Env, cmd *cobra.Comma
 	if !spec.CPU {
 		r.options.Bundler = workerDevice{r.workers, setUp{path: ane.E5RT}}
 	}
+	r.addNative(ctx)
 	return r, nil
 }
 
@@ -84,7 +87,11 @@ func (r *runner) showPhase(phase string) {
 
 func (r *runner) close() error {
 	r.progress.Stop()
-	return r.workers.release()
+	err := r.workers.release()
+	if r.monitor != nil {
+		err = errors.Join(err, r.monitor.Close())
+	}
+	return err
 }
 
 func (r *runner) run(ctx context.Context, p probe.Probe) (*probe.Result, error) {

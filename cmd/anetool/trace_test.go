@@ -1,0 +1,61 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/anetool/anetool/internal/anesim"
+	"github.com/anetool/anetool/internal/objc"
+)
+
+func TestTraceScripts(t *testing.T) { runScripts(t, "trace", nil) }
+
+func TestTraceStandInScripts(t *testing.T) {
+	sim := anesim.Binary(t)
+	runScripts(t, "trace-sim", nil, "SIM="+sim, "SIMDIR="+filepath.Dir(sim))
+}
+
+func TestTraceMacScripts(t *testing.T) {
+	if !objc.BuiltIn || runtime.GOOS != "darwin" || runtime.GOARCH != "arm64" {
+		t.Skip("this test needs an Apple Silicon Mac, and cgo")
+	}
+	runScripts(t, "trace-mac", nil)
+}
+
+func TestTraceStopsItsCommandOnInterrupt(t *testing.T) {
+	temp := t.TempDir()
+	cmd := exec.Command(anesim.Binary(t), "trace", "--json", "--", "sh", "-c", "echo started; exec sleep 600")
+	cmd.Env = append(os.Environ(), "TMPDIR="+temp)
+	var stdout strings.Builder
+	cmd.Stdout = &stdout
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	// The pipe closes only once the command has gone too.
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if lines.Text() == "started" {
+			if err := cmd.Process.Signal(os.Interrupt); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](cmd.Wait()); !ok || exit.ExitCode() != 130 {
+		t.Errorf("got %v, want exit status 130", exit)
+	}
+	if want := `"reached_ane":null`; !strings.Contains(stdout.String(), want) {
+		t.Errorf("stdout is %s, want a summary with %s", stdout.String(), want)
+	}
+	if left, _ := os.ReadDir(temp); len(left) > 0 {
+		t.Errorf("%s was left behind", left[0].Name())
+	}
+}

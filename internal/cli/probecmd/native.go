@@ -1,0 +1,36 @@
+package probecmd
+
+import (
+	"context"
+
+	"github.com/anetool/anetool/internal/app/hw"
+	"github.com/anetool/anetool/internal/app/trials"
+	"github.com/anetool/anetool/internal/objc"
+	"github.com/anetool/anetool/pkg/probe"
+)
+
+// addNative gives the probes what Apple's frameworks offer beside the device.
+func (r *runner) addNative(ctx context.Context) {
+	if objc.BuiltIn {
+		r.options.Baseline = trials.Accelerate{Worker: r.workers.options}
+	}
+	if r.workers.spec.CPU {
+		return
+	}
+	r.options.Native = r.workers
+	// Without a monitor, the probe that wants power notes that it has none.
+	if monitor, err := hw.Open(ctx, r.workers.options.Timeout); err == nil {
+		r.monitor, r.options.Power = monitor, monitor
+		if !objc.Simulated {
+			r.options.Machine.Cores = monitor.Identity.Cores
+		}
+	}
+}
+
+// Try implements probe.Native. The trial's worker needs the lock that the device's holds.
+func (w *workers) Try(ctx context.Context, trial probe.Trial) (*probe.Outcome, error) {
+	if err := w.release(); err != nil {
+		return nil, err
+	}
+	return trials.Try(ctx, trial, w.spec, w.options)
+}
