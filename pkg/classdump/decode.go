@@ -2,25 +2,55 @@ package classdump
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/anetool/anetool/pkg/classdump/internal/typeenc"
 )
 
-// maxTypes bounds the types, nested ones included, in a dump: one byte of an
-// encoding, or one colon of a selector, can take a hundred once decoded.
-const maxTypes = 1_000_000
+const (
+	// maxTypes bounds the types, nested ones included, in a dump: one byte of an
+	// encoding, or one colon of a selector, can take a hundred once decoded.
+	maxTypes = 1_000_000
+
+	// maxDecodedBytes bounds a decoded dump, by an estimate of its size as JSON.
+	maxDecodedBytes = 64 << 20
+	ownerCharge     = 512 // a class, category or protocol
+	memberCharge    = 128
+	escapeCharge    = len(`\u001b`)
+)
 
 // decoder decodes type encodings. One that cannot be decoded stays raw, with an
 // unknown type: compilers write such encodings into sound files.
 type decoder struct {
 	signatures map[string]typeenc.Signature // a library has few different ones
 	types      int
+	bytes      int
 }
 
 func (d *decoder) count(t *typeenc.Type) { t.Walk(func(*typeenc.Type) { d.types++ }) }
 
-func (d *decoder) spent() bool { return d.types > maxTypes }
+// charge counts a record and its strings towards maxDecodedBytes.
+func (d *decoder) charge(record int, texts ...string) {
+	d.bytes += record
+	for _, text := range texts {
+		d.bytes += len(text)
+		for i := range len(text) {
+			if c := text[i]; c < ' ' || c > '~' {
+				d.bytes += escapeCharge
+			}
+		}
+	}
+}
+
+func (d *decoder) spent() bool { return d.types > maxTypes || d.bytes > maxDecodedBytes }
+
+func (d *decoder) err() error {
+	if !d.spent() {
+		return nil
+	}
+	return fmt.Errorf("damaged or too large: decoded, it is over the limit of %d types or %d MiB", maxTypes, maxDecodedBytes>>20)
+}
 
 func (d *decoder) signature(m Method) typeenc.Signature {
 	encoding := cmp.Or(m.ExtendedEncoding, valueOr(m.Encoding, ""))
@@ -48,6 +78,9 @@ func (d *decoder) members(m *Members) {
 	for i := range m.Properties {
 		d.property(&m.Properties[i])
 	}
+	for _, protocol := range m.Protocols {
+		d.charge(memberCharge, protocol)
+	}
 }
 
 func (d *decoder) property(p *Property) {
@@ -59,6 +92,8 @@ func (d *decoder) property(p *Property) {
 	p.Type, p.Attributes = typeName(decoded.Type), decoded.Modifiers
 	p.Ivar, p.Dynamic, p.Optional = decoded.Ivar, decoded.Dynamic, decoded.Optional
 	p.Declaration = declareProperty(typeenc.Printer{}, p.Name, decoded)
+	d.charge(memberCharge, p.Name, valueOr(p.Encoding, ""), valueOr(p.Type, ""), p.Ivar, p.Declaration)
+	d.charge(0, p.Attributes...)
 }
 
 func (d *decoder) method(sign string, m *Method) {
@@ -72,8 +107,10 @@ func (d *decoder) method(sign string, m *Method) {
 	for i, param := range signature.Params {
 		d.count(param)
 		m.ArgumentTypes[i] = typeName(param)
+		d.charge(0, valueOr(m.ArgumentTypes[i], ""))
 	}
 	m.Signature = typeenc.Printer{}.Method(sign, m.Selector, signature)
+	d.charge(memberCharge, m.Selector, valueOr(m.Encoding, ""), m.ExtendedEncoding, valueOr(m.ReturnType, ""), m.Signature)
 }
 
 func (d *decoder) ivar(v *Ivar) {
@@ -83,6 +120,7 @@ func (d *decoder) ivar(v *Ivar) {
 	t := v.decode()
 	d.count(t)
 	v.Type, v.Declaration = typeName(t), typeenc.Printer{}.Declare(t, v.Name)
+	d.charge(memberCharge, v.Name, valueOr(v.Encoding, ""), valueOr(v.Type, ""), v.Declaration)
 }
 
 func (v *Ivar) decode() *typeenc.Type {

@@ -9,7 +9,6 @@ package classdump
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 )
 
@@ -177,8 +176,15 @@ func (d *Dump) finish() error {
 	d.Protocols = slices.CompactFunc(d.Protocols, func(a, b Protocol) bool { return a.Name == b.Name })
 
 	var dec decoder
+	for _, category := range d.Categories {
+		dec.charge(ownerCharge, category.Title())
+	}
+	for _, protocol := range d.Protocols {
+		dec.charge(ownerCharge, protocol.Name)
+	}
 	for i := range d.Classes {
 		class := &d.Classes[i]
+		dec.charge(ownerCharge, class.Name, valueOr(class.Superclass, ""))
 		class.Purpose = nonEmpty(purpose(class.Name))
 		for j := range class.Ivars {
 			dec.ivar(&class.Ivars[j])
@@ -188,10 +194,7 @@ func (d *Dump) finish() error {
 		members.sort()
 		dec.members(members)
 	}
-	if dec.spent() {
-		return fmt.Errorf("damaged or too large: its encodings are over the limit of %d types", maxTypes)
-	}
-	return nil
+	return dec.err()
 }
 
 func (d *Dump) allMembers() []*Members {
@@ -210,7 +213,7 @@ func (d *Dump) allMembers() []*Members {
 
 func (m *Members) sort() {
 	for _, methods := range [][]Method{m.InstanceMethods, m.ClassMethods} {
-		slices.SortStableFunc(methods, func(a, b Method) int { return cmp.Compare(a.Selector, b.Selector) })
+		slices.SortFunc(methods, func(a, b Method) int { return cmp.Compare(a.Selector, b.Selector) })
 	}
 	slices.SortStableFunc(m.Properties, func(a, b Property) int { return cmp.Compare(a.Name, b.Name) })
 	slices.Sort(m.Protocols)

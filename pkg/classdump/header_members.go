@@ -25,20 +25,15 @@ func (h *headers) finish(b *bytes.Buffer, m Members, isProtocol bool) []byte {
 	if m.Partial {
 		b.WriteString("// Some members could not be read.\n")
 	}
-	count := len(m.Properties) + len(m.ClassMethods) + len(m.InstanceMethods)
-	w := memberWriter{h, b, b, make(map[memberKey]bool, count), make(map[memberKey]*typeenc.Type, 2*len(m.Properties))}
+	w := memberWriter{h, b, b, make(map[memberKey]bool, len(m.Properties)), make(map[memberKey]*typeenc.Type, 2*len(m.Properties))}
 	if isProtocol {
 		w.optional = &bytes.Buffer{}
 	}
 	for _, property := range m.Properties {
 		w.property(property)
 	}
-	for _, method := range m.ClassMethods {
-		w.method("+ ", ClassMethodMember, method)
-	}
-	for _, method := range m.InstanceMethods {
-		w.method("- ", InstanceMethodMember, method)
-	}
+	w.methods("+ ", ClassMethodMember, m.ClassMethods)
+	w.methods("- ", InstanceMethodMember, m.InstanceMethods)
 	if isProtocol && w.optional.Len() > 0 {
 		b.WriteString("@optional\n")
 		b.Write(w.optional.Bytes())
@@ -47,12 +42,11 @@ func (h *headers) finish(b *bytes.Buffer, m Members, isProtocol bool) []byte {
 	return b.Bytes()
 }
 
-func (w memberWriter) write(key memberKey, optional bool, declaration string) {
+func (w memberWriter) write(optional bool, declaration string) {
 	out := w.required
 	if optional {
 		out = w.optional
 	}
-	w.written[key] = true
 	out.WriteString(declaration)
 	out.WriteString(";\n")
 }
@@ -62,12 +56,16 @@ func (w memberWriter) property(property Property) {
 	if w.written[key] {
 		return
 	}
+	w.written[key] = true
 	decoded, name := property.decode(), identifier(property.Name)
-	accessors := map[string]string{"getter": name, "setter": "set" + strings.ToUpper(name[:1]) + name[1:] + ":"}
+	getter, setter := name, "set"+strings.ToUpper(name[:1])+name[1:]+":"
 	for i, modifier := range decoded.Modifiers {
-		if role, selector, ok := strings.Cut(modifier, "="); ok {
-			accessors[role] = selectorName(selector)
-			decoded.Modifiers[i] = role + "=" + accessors[role]
+		if selector, ok := strings.CutPrefix(modifier, "getter="); ok {
+			getter = selectorName(selector)
+			decoded.Modifiers[i] = "getter=" + getter
+		} else if selector, ok := strings.CutPrefix(modifier, "setter="); ok {
+			setter = selectorName(selector)
+			decoded.Modifiers[i] = "setter=" + setter
 		}
 	}
 	if decoded.Type.Kind == typeenc.Unknown { // only an object can be copied, retained or weak
@@ -79,20 +77,24 @@ func (w memberWriter) property(property Property) {
 	if property.OfClass {
 		kind = ClassMethodMember
 	}
-	for _, selector := range accessors {
-		w.accessed[memberKey{kind, selector}] = decoded.Type
-	}
+	w.accessed[memberKey{kind, getter}] = decoded.Type
+	w.accessed[memberKey{kind, setter}] = decoded.Type
 	w.types.note(decoded.Type)
-	w.write(key, property.Optional, declareProperty(w.types.printer, name, decoded))
+	w.write(property.Optional, declareProperty(w.types.printer, name, decoded))
+}
+
+// methods writes each selector of a sorted list once.
+func (w memberWriter) methods(sign string, kind MemberKind, methods []Method) {
+	for i, method := range methods {
+		if i == 0 || method.Selector != methods[i-1].Selector {
+			w.method(sign, kind, method)
+		}
+	}
 }
 
 func (w memberWriter) method(sign string, kind MemberKind, method Method) {
-	key := memberKey{kind, method.Selector}
-	if w.written[key] {
-		return
-	}
 	signature := w.decoder.signature(method)
-	if t := w.accessed[key]; t != nil && t.IsObject() {
+	if t := w.accessed[memberKey{kind, method.Selector}]; t != nil && t.IsObject() {
 		switch {
 		case len(signature.Params) == 0 && signature.Result.IsObject():
 			signature.Result = t
@@ -108,5 +110,5 @@ func (w memberWriter) method(sign string, kind MemberKind, method Method) {
 	if strings.HasPrefix(method.Selector, ".") { // the compiler's own, such as .cxx_destruct
 		sign, selector = "// "+sign, "."+selector[1:]
 	}
-	w.write(key, method.Optional, w.types.printer.Method(sign, selector, signature))
+	w.write(method.Optional, w.types.printer.Method(sign, selector, signature))
 }

@@ -196,6 +196,19 @@ func TestRefusedText(t *testing.T) {
 	}
 }
 
+// Each of these is a small input, which would need a gigabyte to write as JSON or headers.
+func TestDecodedSizeIsLimited(t *testing.T) {
+	for name, text := range map[string]string{
+		"classes":   strings.Repeat(`{"name": "A"},`, 140_000) + `{"name": "A"}`,
+		"protocols": `{"name": "A", "protocols": [` + strings.Repeat(`"P",`, 600_000) + `"P"]}`,
+		"escapes":   `{"name": "A", "class_methods": [{"selector": "` + strings.Repeat("\x7f", 5<<20) + `"}]}`,
+	} {
+		if _, err := tryParse([]byte(`{"classes": [` + text + `]}`)); err == nil || !strings.Contains(err.Error(), "64 MiB") {
+			t.Errorf("%s: got error %v, want a refusal", name, err)
+		}
+	}
+}
+
 func fuzzText(f *testing.F, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))

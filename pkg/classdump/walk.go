@@ -167,6 +167,7 @@ func (w *walker) class(addr uint64) (Class, error) {
 		_, exported := w.exports[classSymbolPrefix+class.Name]
 		class.Exported = &exported
 	}
+	w.budget -= ownerCharge
 	if record.Flags.IsRoot() {
 		class.Superclass = new("")
 	} else if name, err := w.classIn(addr + classSuperclass); err == nil {

@@ -33,7 +33,8 @@ const (
 	Atomic               // of Elem
 )
 
-// Type is a decoded type. The zero value is an unknown type.
+// Type is a decoded type. The zero value is an unknown type. The commonest
+// types are shared, so none may be changed.
 type Type struct {
 	Kind      Kind
 	Const     bool
@@ -102,11 +103,11 @@ type parser struct {
 	err   error
 }
 
-func newParser(text string) *parser {
+func newParser(text string) parser {
 	if len(text) > maxLength {
-		return &parser{err: fmt.Errorf("the encoding is over the limit of %d KiB", maxLength>>10)}
+		return parser{err: fmt.Errorf("the encoding is over the limit of %d KiB", maxLength>>10)}
 	}
-	return &parser{text: text}
+	return parser{text: text}
 }
 
 func (p *parser) atEnd() bool { return p.pos >= len(p.text) }
@@ -172,11 +173,14 @@ func (p *parser) quoted() string {
 // parseType reads one type. In a struct whose fields have names, a quoted
 // string after the type may be the next field's name.
 func (p *parser) parseType(namedFields bool) *Type {
-	t := &Type{}
 	if p.depth++; p.depth > maxDepth {
 		p.fail(fmt.Sprintf("at most %d levels of nesting", maxDepth))
 	}
 	defer func() { p.depth-- }()
+	if t := p.plainType(); t != nil {
+		return t
+	}
+	t := &Type{}
 	p.qualifiers(t)
 
 	code := p.peek()
@@ -188,7 +192,7 @@ func (p *parser) parseType(namedFields bool) *Type {
 	case '@':
 		p.object(t, namedFields)
 	case '*':
-		t.Kind, t.Elem = Pointer, &Type{Kind: Basic, Name: "char"}
+		t.Kind, t.Elem = Pointer, basicTypes['c']
 	case '^':
 		if t.Kind = Pointer; p.accept('?') {
 			t.Elem = &Type{Kind: Function}
@@ -215,20 +219,41 @@ func (p *parser) parseType(namedFields bool) *Type {
 		}
 	case '?':
 	default:
-		if t.Kind, t.Name = Basic, basicNames[code]; t.Name == "" {
+		if basic := basicTypes[code]; basic != nil {
+			t.Kind, t.Name = Basic, basic.Name
+		} else {
 			p.pos--
 			p.fail("a type")
 		}
 	}
 	if t.Const && t.Kind == Pointer {
-		// The compiler writes first the const of what is finally pointed to.
-		target := t
-		for target.Kind == Pointer {
-			target = target.Elem
-		}
-		t.Const, target.Const = false, true
+		t.moveConstToTarget()
 	}
 	return t
+}
+
+// plainType reads a type of one letter, or returns nil if another comes next.
+func (p *parser) plainType() *Type {
+	t := basicTypes[p.peek()]
+	if rest := p.text[p.pos:]; p.peek() == '@' && !strings.HasPrefix(rest, `@"`) && !strings.HasPrefix(rest, "@?") {
+		t = anyObject
+	}
+	if t != nil {
+		p.pos++
+	}
+	return t
+}
+
+// moveConstToTarget is needed because the compiler writes first the const of
+// what is finally pointed to.
+func (t *Type) moveConstToTarget() {
+	t.Const = false
+	for t.Elem.Kind == Pointer {
+		t = t.Elem
+	}
+	target := *t.Elem
+	target.Const = true
+	t.Elem = &target
 }
 
 func (p *parser) qualifiers(t *Type) {
@@ -244,13 +269,6 @@ func (p *parser) qualifiers(t *Type) {
 			t.Passing += passing[i]
 		}
 	}
-}
-
-var basicNames = [256]string{
-	'c': "char", 'C': "unsigned char", 's': "short", 'S': "unsigned short", 'i': "int", 'I': "unsigned int",
-	'l': "long", 'L': "unsigned long", 'q': "long long", 'Q': "unsigned long long",
-	't': "__int128", 'T': "unsigned __int128", ' ': "_Float16", 'f': "float", 'd': "double", 'D': "long double",
-	'B': "BOOL", 'v': "void", '#': "Class", ':': "SEL",
 }
 
 func (p *parser) object(t *Type, namedFields bool) {

@@ -31,6 +31,14 @@ func TestDeclare(t *testing.T) {
 	}
 }
 
+func TestConstDoesNotLeakIntoSharedTypes(t *testing.T) {
+	signature, err := ParseMethod("v@:r^i^ir**r^@@")
+	want := "(void):(const int *)arg1 :(int *)arg2 :(const char *)arg3 :(char *)arg4 :(const id *)arg5 :(id)arg6"
+	if got := (Printer{}).Method("", "::::::", signature); err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
 func TestBadEncodingsAreUnknown(t *testing.T) {
 	for _, encoding := range []string{
 		"z", "ii", "[i]", "[4i", "{A=i", "{A=3}", "{A<=i}", `@"A`, "@?<v", "@?<v@?3>", "b", "[99999999999999999999i]",
