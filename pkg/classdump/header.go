@@ -38,7 +38,7 @@ func (d *Dump) HeaderFiles() []HeaderFile {
 	taken := map[string]int{}
 	fileName := func(stem string) string {
 		const maxStem = 200
-		stem = stem[:min(len(stem), maxStem)]
+		stem = strings.ToValidUTF8(stem[:min(len(stem), maxStem)], "")
 		key := strings.ToLower(stem)
 		if taken[key]++; taken[key] > 1 {
 			stem += "~" + strconv.Itoa(taken[key])
@@ -89,10 +89,14 @@ type headers struct {
 	protocols map[string]*unit
 	units     []*unit
 	foreign   []string // classes of other libraries, which need an @interface here
+	ancestry  map[string]*ancestry
 }
 
 func newHeaders(d *Dump) *headers {
-	h := &headers{dump: d, types: newTypeTable(), classes: map[string]*unit{}, protocols: map[string]*unit{}}
+	h := &headers{
+		dump: d, types: newTypeTable(), ancestry: ancestries(d.Classes),
+		classes: map[string]*unit{}, protocols: map[string]*unit{},
+	}
 	var all []*unit
 	for _, protocol := range d.Protocols {
 		u := h.protocol(protocol)
@@ -171,10 +175,11 @@ func (h *headers) class(class Class) *unit {
 	h.writeAdopted(&b, class.Protocols)
 	if len(class.Ivars) > 0 {
 		b.WriteString(" {\n")
+		ancestry := h.ancestry[class.Name]
 		for _, ivar := range class.Ivars {
 			t := ivar.decode()
 			h.types.note(t)
-			b.WriteString("    " + h.types.printer.Declare(t, identifier(ivar.Name)) + ";\n")
+			b.WriteString("    " + h.types.printer.Declare(t, ancestry.ivarName(ivar.Name)) + ";\n")
 		}
 		b.WriteString("}")
 	}

@@ -3,6 +3,7 @@ package classdump
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/anetool/anetool/pkg/classdump/internal/typeenc"
@@ -111,4 +112,41 @@ func (w memberWriter) method(sign string, kind MemberKind, method Method) {
 		sign, selector = "// "+sign, "."+selector[1:]
 	}
 	w.write(method.Optional, w.types.printer.Method(sign, selector, signature))
+}
+
+// ancestry has the ivar names of a class and its superclasses. Source can hide
+// two of one name in their implementations, but headers that show both do not compile.
+type ancestry struct {
+	ivars      map[string]bool
+	superclass *ancestry
+}
+
+func ancestries(classes []Class) map[string]*ancestry {
+	byName := make(map[string]*ancestry, len(classes))
+	for _, class := range classes {
+		ivars := make(map[string]bool, len(class.Ivars))
+		for _, ivar := range class.Ivars {
+			ivars[ivar.Name] = true
+		}
+		byName[class.Name] = &ancestry{ivars: ivars}
+	}
+	for _, class := range classes {
+		byName[class.Name].superclass = byName[valueOr(class.Superclass, "")]
+	}
+	return byName
+}
+
+// ivarName numbers the second and later ivars of one name: _lock, _lock_2, _lock_3.
+func (a *ancestry) ivarName(ivar string) string {
+	const maxAncestors = 32 // a saved dump may hold a loop
+	count := 0
+	for i := 0; i < maxAncestors && a != nil; i, a = i+1, a.superclass {
+		if a.ivars[ivar] {
+			count++
+		}
+	}
+	if count > 1 {
+		ivar += "_" + strconv.Itoa(count)
+	}
+	return identifier(ivar)
 }

@@ -60,6 +60,23 @@ func TestHeadersKeepTheLayoutOfStructs(t *testing.T) {
 	compile(t, files, files, "-Werror")
 }
 
+// clang accepts each of these in source that is spread over several files.
+func TestHeadersResolveClashingNames(t *testing.T) {
+	dump := parse(t, []byte(`{"classes": [
+		{"name": "Base", "superclass": "", "ivars": [{"name": "_lock", "encoding": "i"}, {"name": "a", "encoding": "{Value=i}"}]},
+		{"name": "Übung", "superclass": "Base", "instance_methods": [
+			{"selector": "größe", "encoding": "B@:"}, {"selector": "grüße", "encoding": "v@:"}]},
+		{"name": "Ábung", "superclass": "Übung", "ivars": [{"name": "_lock", "encoding": "q"}, {"name": "b", "encoding": "(Value=d)"}]}]}`))
+	files := allHeaders(dump)
+	for _, want := range []string{"int _lock;", "long long _lock_2;", "- (BOOL)größe;", "struct Value a;"} {
+		if header := string(dump.Header()); !strings.Contains(header, want) {
+			t.Errorf("the header lacks %q:\n%s", want, header)
+		}
+	}
+	compile(t, files, files, "-Werror")
+	compile(t, files, files[len(files)-1:], "-Werror", "-x", "objective-c++")
+}
+
 func TestHeadersOfXCTestCoreCompile(t *testing.T) {
 	files := allHeaders(read(t, corpus.Installed(t, "XCTestCore"), classdump.Options{}))
 	compile(t, files, files[len(files)-2:])

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/anetool/anetool/pkg/classdump/internal/typeenc"
 )
@@ -14,6 +15,8 @@ import (
 const basics = `#if defined(__APPLE__) && __has_include(<Foundation/Foundation.h>)
 #import <Foundation/Foundation.h>
 #define ANETOOL_FOUNDATION 1
+#elif defined(__cplusplus)
+typedef bool BOOL;
 #else
 typedef _Bool BOOL;
 #endif
@@ -41,13 +44,15 @@ type typeTable struct {
 	protocols map[string]bool
 	records   map[string]*typeenc.Type // structs and unions by tag: the fullest seen of each
 	held      map[string]bool          // tags of those used by value, which must be defined even with no fields
-	tags      map[*typeenc.Type]string
+	tags      map[*typeenc.Type]string // those that we made up
+	kinds     map[string]typeenc.Kind  // whether a recorded tag was first seen on a struct or a union
 }
 
 func newTypeTable() *typeTable {
 	table := &typeTable{
 		classes: map[string]bool{}, protocols: map[string]bool{},
 		records: map[string]*typeenc.Type{}, held: map[string]bool{}, tags: map[*typeenc.Type]string{},
+		kinds: map[string]typeenc.Kind{},
 	}
 	table.printer = typeenc.Printer{Name: identifier, Tag: table.tag}
 	return table
@@ -98,7 +103,10 @@ func detail(t *typeenc.Type) int {
 // tag names a struct or union in C. One without a usable name is named after
 // its layout, so that an ivar, its property and its accessors agree on it.
 func (table *typeTable) tag(t *typeenc.Type) string {
-	if t.Name != "" && identifier(t.Name) == t.Name {
+	if _, seen := table.kinds[t.Name]; !seen && t.Name != "" && identifier(t.Name) == t.Name {
+		table.kinds[t.Name] = t.Kind
+	}
+	if table.kinds[t.Name] == t.Kind { // two source files may use one tag, for a struct and for a union
 		return t.Name
 	}
 	if tag, ok := table.tags[t]; ok {
@@ -191,9 +199,9 @@ func identifier(name string) string {
 	}
 	name = strings.ReplaceAll(selectorName(name), ":", "_")
 	switch name {
-	case "auto", "break", "case", "char", "const", "continue", "default", "do", "double", "else", "enum", "extern",
+	case "asm", "auto", "break", "case", "char", "const", "continue", "default", "do", "double", "else", "enum", "extern",
 		"float", "for", "goto", "if", "inline", "int", "long", "register", "restrict", "return", "short", "signed",
-		"sizeof", "static", "struct", "switch", "typedef", "union", "unsigned", "void", "volatile", "while":
+		"sizeof", "static", "struct", "switch", "typedef", "typeof", "union", "unsigned", "void", "volatile", "while":
 		return name + "_"
 	}
 	return name
@@ -202,7 +210,7 @@ func identifier(name string) string {
 // selectorName replaces what a selector cannot hold in source.
 func selectorName(name string) string {
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '$' || r == ':' {
+		if unicode.IsLetter(r) || '0' <= r && r <= '9' || r == '$' || r == ':' {
 			return r
 		}
 		return '_'
