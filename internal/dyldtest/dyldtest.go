@@ -29,13 +29,14 @@ type Layout struct {
 	Arch string
 	// HeaderSize decides which fields exist, and with them the kind of mapping
 	// table, of image table and of sub-cache.
-	HeaderSize   int
-	SlideVersion int
-	PageSize     uint64
-	SplitChains  bool // version 2 only: each page has two chains
-	Selectors    SelectorStyle
-	ListsOfLists bool
-	SharedTypes  bool // types too are offsets from the selector base
+	HeaderSize    int
+	SlideVersion  int
+	PageSize      uint64
+	SplitChains   bool // version 2 only: each page has two chains
+	Selectors     SelectorStyle
+	ListsOfLists  bool
+	RepeatsImages bool // sub-caches have the table of images too; only a few then fit
+	SharedTypes   bool // types too are offsets from the selector base
 }
 
 // Layouts returns a layout for each variant that the reader knows, oldest first.
@@ -44,8 +45,12 @@ func Layouts() []Layout {
 		{Name: "macos10.15", Arch: "x86_64h", HeaderSize: 0x138, SlideVersion: 2, PageSize: 4096, SplitChains: true},
 		{Name: "macos11-intel", Arch: "x86_64", HeaderSize: 0x140, SlideVersion: 2, PageSize: 4096, Selectors: FromField},
 		{Name: "macos11", Arch: "arm64e", HeaderSize: 0x140, SlideVersion: 3, PageSize: 4096, Selectors: FromField},
-		{Name: "macos12", Arch: "arm64e", HeaderSize: 0x1c8, SlideVersion: 3, PageSize: 4096, Selectors: BaseInLibobjc},
+		{Name: "macos12", Arch: "arm64e", HeaderSize: 0x1c8, SlideVersion: 3, PageSize: 4096, Selectors: BaseInLibobjc, RepeatsImages: true},
 		{Name: "macos13", Arch: "arm64e", HeaderSize: 0x200, SlideVersion: 3, PageSize: 16384, Selectors: BaseInHeader},
+		{
+			Name: "macos14-intel", Arch: "x86_64h", HeaderSize: 0x200, SlideVersion: 2, PageSize: 4096, Selectors: BaseInHeader,
+			ListsOfLists: true, RepeatsImages: true,
+		},
 		{Name: "macos15", Arch: "arm64e", HeaderSize: 0x228, SlideVersion: 5, PageSize: 16384, Selectors: BaseInHeader, ListsOfLists: true},
 		{Name: "macos26", Arch: "arm64e", HeaderSize: 0x228, SlideVersion: 5, PageSize: 16384, Selectors: BaseInHeader, ListsOfLists: true, SharedTypes: true},
 	}

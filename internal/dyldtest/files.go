@@ -41,6 +41,9 @@ func (b *builder) files() []*file {
 		if i == 0 {
 			b.describe(header, f, files[1:], objcHeader)
 		}
+		if i == 0 || b.RepeatsImages {
+			b.listImages(header, f)
+		}
 		f.pieces[0] = header[:b.HeaderSize]
 	}
 	return files
@@ -98,20 +101,22 @@ func (b *builder) describe(header []byte, main *file, subCaches []*file, objcHea
 	}
 	main.pieces[subCachesAt] = subTable
 	put(header, 0x188, uint32(subCachesAt), uint32(len(subCaches)))
+	if b.Selectors == BaseInHeader {
+		put(header, 0x1d0, objcHeader-baseAddress, uint64(56))
+	}
+}
 
+func (b *builder) listImages(header []byte, f *file) {
 	var table, paths []byte
 	for _, image := range b.images {
 		table = pack(table, image.addr, [2]uint64{}, uint32(imagesAt+32*len(b.images)+len(paths)), uint32(0))
 		paths = append(append(paths, image.path...), 0)
 	}
-	main.pieces[imagesAt] = append(table, paths...)
+	f.pieces[imagesAt] = append(table, paths...)
 	if b.HeaderSize > 0x1c0 {
 		put(header, 0x1c0, uint32(imagesAt), uint32(len(b.images)))
 	} else {
 		put(header, 0x18, uint32(imagesAt), uint32(len(b.images)))
-	}
-	if b.Selectors == BaseInHeader {
-		put(header, 0x1d0, objcHeader-baseAddress, uint64(56))
 	}
 }
 

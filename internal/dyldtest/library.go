@@ -102,14 +102,19 @@ func (b *builder) methods(methods []Member) pointer {
 }
 
 // attach puts own last in a list of lists, after one from another image's category.
+// If there is no own list, the last entry is zero, and so leads to itself.
 func (b *builder) attach(own pointer, foreign func() pointer) pointer {
-	if !b.ListsOfLists || own == 0 {
+	if !b.ListsOfLists {
 		return own
 	}
 	lists := []pointer{foreign(), own}
 	addr := b.text.add(uint32(8), uint32(len(lists)))
 	for i, list := range lists {
-		b.text.add((uint64(list)-b.text.next())<<16 | uint64(i))
+		var entry uint64
+		if list != 0 {
+			entry = (uint64(list)-b.text.next())<<16 | uint64(i)
+		}
+		b.text.add(entry)
 	}
 	return pointer(addr | 1)
 }
@@ -123,6 +128,9 @@ func (b *builder) ivars(ivars []Member) pointer {
 }
 
 func (b *builder) properties(properties []Member) pointer {
+	if len(properties) == 0 {
+		return 0
+	}
 	fields := []any{uint32(16), uint32(len(properties))}
 	for _, property := range properties {
 		fields = append(fields, b.name(property.Name), b.name(property.Type))
@@ -131,6 +139,9 @@ func (b *builder) properties(properties []Member) pointer {
 }
 
 func (b *builder) adopted(names []string) pointer {
+	if len(names) == 0 {
+		return 0
+	}
 	fields := []any{uint64(len(names))}
 	for _, name := range names {
 		fields = append(fields, pointer(b.protocols[name]))
@@ -152,7 +163,7 @@ func (b *builder) class(c Class) pointer {
 	meta := b.record([4]uint64{}, constants(flags|isMeta, b.attach(b.methods(c.ClassMethods), foreignMethods), 0, 0, 0))
 	class := b.record(meta, pointer(b.classes[c.Super]), [2]uint64{}, constants(flags,
 		b.attach(b.methods(c.Methods), foreignMethods),
-		b.attach(b.adopted(c.Protocols), func() pointer { return b.adopted(nil) }),
+		b.attach(b.adopted(c.Protocols), func() pointer { return b.record(uint64(1), b.protocol(Class{Name: "FromAnotherImage"})) }),
 		b.ivars(c.Ivars),
 		b.attach(b.properties(c.Properties), foreignProperties)))
 	b.classes[c.Name] = uint64(class)

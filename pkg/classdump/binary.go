@@ -60,15 +60,12 @@ func openMachO(data []byte, opts Options, path string) (library, error) {
 	}, nil
 }
 
-func openCacheImage(cache *dyldcache.Cache, opts Options, path string) (library, error) {
+func openCacheImage(cache *dyldcache.Cache, opts Options) (library, error) {
 	archs := []string{cache.Arch()}
 	if _, err := pickArch(archs, opts.Arch); err != nil {
 		return nil, err
 	}
-	images, err := cache.Images()
-	if err != nil {
-		return nil, err
-	}
+	images := cache.Images()
 	paths := make([]string, len(images))
 	for i, entry := range images {
 		paths[i] = entry.Path
@@ -90,7 +87,7 @@ func openCacheImage(cache *dyldcache.Cache, opts Options, path string) (library,
 	}
 	return &binaryLibrary{
 		origin: Source{
-			Kind: FromSharedCache, Path: &path, Image: &paths[chosen], UUID: nonEmpty(im.UUID()),
+			Kind: FromSharedCache, Path: new(cache.Path()), Image: &paths[chosen], UUID: nonEmpty(im.UUID()),
 			Arch: &archs[0], Archs: archs,
 		},
 		image:  im,

@@ -69,6 +69,10 @@ func TestEveryCacheLayout(t *testing.T) {
 			check(t, "its method", signatures(dump.Categories[0].InstanceMethods), []string{"- (BOOL)isEngine"})
 			check(t, "protocol", signatures(dump.Protocols[0].InstanceMethods), []string{"- (void)echo:(id)arg1"})
 
+			root := read(t, path, classdump.Options{Image: "libobjc"})
+			check(t, "problems of a class with no members", root.Problems, nil)
+			check(t, "its members", class(t, root, "NSObject").Members, classdump.Members{})
+
 			layers, err := classdump.ReadLayers(path, classdump.Options{})
 			if err != nil {
 				t.Fatal(err)
@@ -128,6 +132,33 @@ func TestFindsTheCache(t *testing.T) {
 		check(t, path, *read(t, path, classdump.Options{}).Source.Path, arm)
 	}
 	check(t, "by architecture", *read(t, root, classdump.Options{Arch: "x86_64"}).Source.Path, intel)
+}
+
+func TestMainFileAndSubCachesAreToldByContent(t *testing.T) {
+	for _, layout := range dyldtest.Layouts() {
+		main := dyldtest.Cache{Layout: layout, Libraries: []dyldtest.Library{engine(1, 1)}}.Write(t, t.TempDir())
+		subCaches, _ := filepath.Glob(main + ".*")
+		for _, sub := range subCaches {
+			check(t, layout.Name, *read(t, sub, classdump.Options{}).Source.Path, main)
+		}
+		renamed := main + ".development"
+		if len(subCaches) == 0 {
+			renamed = main + ".15.5"
+		}
+		if err := os.Link(main, renamed); err != nil {
+			t.Fatal(err)
+		}
+		check(t, layout.Name, *read(t, renamed, classdump.Options{}).Source.Path, renamed)
+
+		if err := os.Remove(main); err != nil {
+			t.Fatal(err)
+		}
+		for _, sub := range subCaches {
+			if _, err := classdump.Read(sub, classdump.Options{}); !strings.Contains(hint.Of(err), "pass the main file") {
+				t.Errorf("%s without its main file: got error %v", sub, err)
+			}
+		}
+	}
 }
 
 func patchFile(path string, offset int64, value ...byte) error {

@@ -102,17 +102,6 @@ func cacheArchs(folder string) []string {
 	return archs
 }
 
-// mainCacheFile leads from a sub-cache, such as dyld_shared_cache_arm64e.01, to its main file.
-func mainCacheFile(name string) string {
-	folder, base := filepath.Split(name)
-	stem, suffix, _ := strings.Cut(base, ".")
-	isSubCache := suffix == "symbols" || suffix != "" && '0' <= suffix[0] && suffix[0] <= '9'
-	if strings.HasPrefix(stem, cachePrefix) && isSubCache && isFile(folder+stem) {
-		return folder + stem
-	}
-	return name
-}
-
 // matchRank says how well a library's path answers to a name: 0 for not at all.
 func matchRank(library, name string) int {
 	base := path.Base(library)

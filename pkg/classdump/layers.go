@@ -1,6 +1,7 @@
 package classdump
 
 import (
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -31,6 +32,15 @@ type LayerExports struct {
 // stub, or a shared cache, in which the default image is ANECompiler.
 func ReadLayers(path string, opts Options) (*Layers, error) {
 	return withLibrary(path, opts, compilerImage, findLayers)
+}
+
+// ReadLayersFrom is [ReadLayers] for a stream, which cannot be a shared cache.
+func ReadLayersFrom(r io.Reader, opts Options) (*Layers, error) {
+	lib, err := openStream(r, opts, "")
+	if err != nil {
+		return nil, err
+	}
+	return findLayers(lib)
 }
 
 // SystemLayers is [ReadLayers] for this Mac's shared cache. On another system

@@ -107,14 +107,13 @@ func openFile(file *os.File, head []byte, opts Options, defaultImage string, use
 	var err error
 	switch {
 	case dyldcache.IsCache(head):
-		path = mainCacheFile(path)
 		cache, openErr := dyldcache.Open(path)
 		if openErr != nil {
 			return openErr
 		}
 		defer cache.Close() //nolint:errcheck // it was only read
 		opts.Image = cmp.Or(opts.Image, defaultImage)
-		lib, err = openCacheImage(cache, opts, path)
+		lib, err = openCacheImage(cache, opts)
 	case image.IsMachO(head):
 		mapped, openErr := mapfile.Open(path)
 		if openErr != nil {

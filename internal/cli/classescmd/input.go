@@ -2,6 +2,7 @@ package classescmd
 
 import (
 	"fmt"
+	"io"
 	"path"
 	"strings"
 
@@ -24,17 +25,24 @@ func (in *input) addFlags(cmd *cobra.Command, defaultImage string) {
 }
 
 func (in *input) read(arg string) (*classdump.Dump, error) {
+	return readArg(in, arg, classdump.Read, classdump.ReadFrom)
+}
+
+// readArg reads the file that arg names, or for "-", standard input.
+func readArg[T any](in *input, arg string,
+	fromPath func(string, classdump.Options) (*T, error), fromStream func(io.Reader, classdump.Options) (*T, error),
+) (*T, error) {
 	if arg != "-" {
-		return classdump.Read(arg, in.options)
+		return fromPath(arg, in.options)
 	}
 	if in.env.StdinIsTerminal {
 		return nil, cmdutil.Usagef(`"-" reads standard input, and nothing is piped to it`)
 	}
-	dump, err := classdump.ReadFrom(in.env.Stdin, in.options)
+	result, err := fromStream(in.env.Stdin, in.options)
 	if err != nil {
 		return nil, fmt.Errorf("<stdin>: %w", err)
 	}
-	return dump, nil
+	return result, nil
 }
 
 func (in *input) warnOfProblems(dump *classdump.Dump) {

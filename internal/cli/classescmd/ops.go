@@ -45,8 +45,8 @@ func NewOps(env *cmdutil.Env) *cobra.Command {
 		Short: "List the ANE's layer kinds, or the MIL ops that a chip runs",
 		Long: `List the kinds of hardware layer that Apple's ANECompiler knows, as its exported
 ANECValidate<Kind>Layer and ANEC<Kind>LayerDescInitialize functions reveal them.
-PATH is the ANECompiler binary, its .tbd, or a dyld shared cache. With no PATH it
-reads this Mac's shared cache.
+PATH is the ANECompiler binary, its .tbd, a dyld shared cache, or "-" for standard
+input. With no PATH it reads this Mac's shared cache.
 
 With --chip it lists which MIL ops are reported to run on that chip, from the table
 that 'anetool mil lint' uses. That needs no file, and works on any OS. The table
@@ -87,7 +87,7 @@ func (o *opsOptions) run(_ context.Context, args []string) (render.View, error) 
 
 func (o *opsOptions) layers(args []string) (*classdump.Layers, error) {
 	if len(args) > 0 {
-		return classdump.ReadLayers(args[0], o.options)
+		return readArg(&o.input, args[0], classdump.ReadLayers, classdump.ReadLayersFrom)
 	}
 	layers, err := classdump.SystemLayers(o.options)
 	if errors.Is(err, classdump.ErrUnavailable) {

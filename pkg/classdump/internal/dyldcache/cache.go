@@ -47,6 +47,7 @@ type Cache struct {
 	files    []*file
 	mappings []*mapping // by address
 	base     uint64
+	images   []Image
 	pages    map[uint64][]byte
 }
 
@@ -60,8 +61,25 @@ type file struct {
 // IsCache reports whether head starts a file of a shared cache.
 func IsCache(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
 
-// Open opens the main file of a cache, and the sub-caches beside it.
+var errSubCache = errors.New("a sub-cache, which is one part of a dyld shared cache")
+
+// Open opens a cache by the path of its main file, or of a sub-cache beside that.
 func Open(path string) (*Cache, error) {
+	c, err := openMain(path)
+	if !errors.Is(err, errSubCache) {
+		return c, err
+	}
+	// A sub-cache's name adds a suffix such as .01 or .05.dylddata to the main file's.
+	for main := path; filepath.Ext(main) != ""; {
+		main = strings.TrimSuffix(main, filepath.Ext(main))
+		if _, err := os.Stat(main); err == nil {
+			return openMain(main)
+		}
+	}
+	return nil, hint.With(err, "pass the main file, whose name has no suffix, such as dyld_shared_cache_arm64e")
+}
+
+func openMain(path string) (*Cache, error) {
 	c := &Cache{pages: map[uint64][]byte{}}
 	if err := c.open(path); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -75,11 +93,19 @@ func (c *Cache) open(path string) error {
 	if err != nil {
 		return err
 	}
-	if len(c.mappings) == 0 {
-		return errors.New("the cache maps nothing")
+	if c.images, err = main.images(); err != nil {
+		return err
+	}
+	// Some sub-caches repeat the list of images, of which the first then lies before them.
+	if len(c.images) == 0 || !slices.ContainsFunc(c.mappings, func(m *mapping) bool { return m.addr <= c.images[0].Addr }) {
+		return errSubCache
 	}
 	c.base = c.mappings[0].addr
+	return c.addSubCaches(main)
+}
 
+func (c *Cache) addSubCaches(main *file) error {
+	path := strings.TrimSuffix(main.Name(), ".development") // the suffixes repeat that part
 	entrySize := uint64(56)
 	if le.Uint32(main.header[atMappings:]) <= atCacheSubType {
 		entrySize = 24
@@ -151,6 +177,9 @@ func (c *Cache) Close() error {
 	}
 	return errors.Join(errs...)
 }
+
+// Path returns the path of the main file.
+func (c *Cache) Path() string { return c.files[0].Name() }
 
 // Arch returns the architecture that the cache is for, such as "arm64e".
 func (c *Cache) Arch() string {

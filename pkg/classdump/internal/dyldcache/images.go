@@ -1,11 +1,8 @@
 package dyldcache
 
 import (
-	"errors"
 	"math"
 	"strings"
-
-	"github.com/anetool/anetool/internal/hint"
 )
 
 const (
@@ -22,19 +19,16 @@ type Image struct {
 }
 
 // Images lists the libraries in the cache.
-func (c *Cache) Images() ([]Image, error) {
-	main := c.files[0]
+func (c *Cache) Images() []Image { return c.images }
+
+func (f *file) images() ([]Image, error) {
 	field := atImages
-	if le.Uint32(main.header[atImages+4:]) == 0 {
+	if le.Uint32(f.header[atImages+4:]) == 0 {
 		field = atOldImages
 	}
-	entries, err := main.table("images", field, imageEntrySize, maxImages)
-	if err != nil {
-		return nil, err
-	}
+	entries, err := f.table("images", field, imageEntrySize, maxImages)
 	if len(entries) == 0 {
-		return nil, hint.With(errors.New("it lists no images, so it is a sub-cache"),
-			"pass the main file, whose name has no suffix, such as dyld_shared_cache_arm64e")
+		return nil, err
 	}
 
 	// The paths lie together, so one read serves thousands of images.
@@ -43,7 +37,7 @@ func (c *Cache) Images() ([]Image, error) {
 		offset := uint64(le.Uint32(entry[atImagePath:]))
 		first, last = min(first, offset), max(last, offset)
 	}
-	data, err := main.read("image paths", first, max(min(last+maxPathLength, main.size), last+1)-first)
+	data, err := f.read("image paths", first, max(min(last+maxPathLength, f.size), last+1)-first)
 	if err != nil {
 		return nil, err
 	}
