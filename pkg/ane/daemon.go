@@ -3,11 +3,14 @@ package ane
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/anetool/anetool/internal/aneraw"
+	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/iosurface"
 	"github.com/anetool/anetool/internal/objc"
 	"github.com/anetool/anetool/pkg/ane/internal/layout"
@@ -143,6 +146,9 @@ func init() {
 }
 
 func (r *Request) bindSurfaces(model daemonModel, procedure, minSize int) (err error) {
+	if err := checkRequestLimits(r.program.inputs, r.program.outputs); err != nil {
+		return err
+	}
 	if r.inputs, err = r.newSurfaces(r.program.inputs, minSize); err != nil {
 		return err
 	}
@@ -161,6 +167,24 @@ func (r *Request) bindSurfaces(model daemonModel, procedure, minSize int) (err e
 			d.Inputs, d.InputIndices, d.Outputs, d.OutputIndices, 0, 0, d.Procedure))
 		return nil
 	})
+}
+
+// maxSymbols is how many inputs, and how many outputs, a request can refer to (iOS 26.1, decompiled; REPORTED).
+const maxSymbols = 255
+
+// checkRequestLimits says what -[_ANERequest validate] would refuse without giving an error.
+func checkRequestLimits(inputs, outputs []port) error {
+	const advice = "the e5rt path may take it"
+	if len(inputs) == 0 {
+		return hint.With(errors.New("the function has no input that is used, and a request must have one"), advice)
+	}
+	for _, one := range slices.Concat(inputs, outputs) {
+		if one.Symbol >= maxSymbols {
+			return hint.With(fmt.Errorf("port %s is out of a request's reach: a model's functions can have %d inputs and %[2]d outputs between them",
+				one.Name, maxSymbols), advice)
+		}
+	}
+	return nil
 }
 
 func (r *Request) newSurfaces(ports []port, minSize int) (buffers []*Buffer, err error) {

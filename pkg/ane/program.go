@@ -12,6 +12,8 @@ import (
 )
 
 // MaxInFlight is how many evaluations of one program the ANE queues. More wait their turn.
+// Evaluations that block are further held to two at a time by _ANEClient, which fails
+// one that has waited 30 seconds (iOS, decompiled; REPORTED); those with events do not block.
 const MaxInFlight = 127
 
 // Program is a loaded function. It is safe for concurrent use.

@@ -2,8 +2,10 @@ package ane
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -195,4 +197,21 @@ func TestCloseWhileInUse(t *testing.T) {
 		_, err := program.NewRequest()
 		wantEqual(t, "closed", errors.Is(err, ErrClosed), true)
 	})
+}
+
+func TestRequestLimitsAreNamed(t *testing.T) {
+	useStandIn(t)
+	withInputs := func(count int) *Program {
+		var params []string
+		for i := range count {
+			params = append(params, fmt.Sprintf("tensor<fp16, [1]> x%03d", i))
+		}
+		const body = "tensor<fp16, [1]> y = relu(x = tensor<fp16, [1]>([1]));"
+		return mustLoad(t, Options{Path: Client}, parse(t, "program(1.3) { func main<ios18>("+strings.Join(params, ", ")+") {"+body+"} -> (y); }"))
+	}
+	_, err := withInputs(0).NewRequest()
+	wantError(t, err, "has no input")
+	check(t, must(withInputs(255).NewRequest())(t).Evaluate())
+	_, err = withInputs(256).NewRequest()
+	wantError(t, err, "port x255", "255 inputs")
 }
