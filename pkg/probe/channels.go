@@ -35,12 +35,12 @@ func measureChannels(s *session) {
 }
 
 func analyzeChannels(r *Result, points []Point) []Finding {
-	if len(points) < curve.MinStepSamples {
-		return tooFew(len(points), curve.MinStepSamples, "look for steps")
-	}
 	var samples []curve.Sample
 	for _, p := range points {
 		samples = append(samples, curve.Sample{X: float64(p.Params.OutChannels), Y: *p.MedianMS})
+	}
+	if sizes := curve.Sizes(samples); sizes < curve.MinStepSamples {
+		return tooFew(sizes, curve.MinStepSamples, "look for steps")
 	}
 	var findings []Finding
 	for _, step := range curve.Steps(samples) {
@@ -53,10 +53,14 @@ func analyzeChannels(r *Result, points []Point) []Finding {
 		findings = append(findings, finding("staircase", "Time steps up by %s ms after every %d output channels, so a multiple of %[2]d wastes least.%s",
 			figure(step.Rise), step.Period, r.onANE(sharedOut(step.Period, r.Machine.Cores))).at(float64(step.Period)).of(step.Rise))
 	}
-	if len(findings) == 0 {
-		return []Finding{finding("no-step", "No step in time stands clear of the noise at these channel counts.")}
+	if len(findings) > 0 {
+		return findings
 	}
-	return findings
+	noise := curve.Noise(samples)
+	if noise > tooNoisy {
+		return []Finding{noisy(noise, "rule out a step")}
+	}
+	return []Finding{finding("no-step", "At these channel counts, no step in time stands clear of the noise (%.0f%% a point).", 100*noise)}
 }
 
 func sharedOut(period int, cores *int) string {

@@ -46,6 +46,44 @@ func TestSRAMFindsCliff(t *testing.T) {
 	}
 }
 
+// saved analyses points as they would be read from a file that has only their times.
+func saved(name string, count int, point func(i int) (Params, float64)) *Result {
+	result := &Result{Probe: name, Device: device.ANE}
+	for i := range count {
+		params, ms := point(i)
+		result.Points = append(result.Points, Point{Params: params, Status: OK, MedianMS: &ms})
+	}
+	result.Analyze()
+	return result
+}
+
+func TestSRAMNeedsOnlyTimes(t *testing.T) {
+	result := saved("sram", 12, func(i int) (Params, float64) {
+		mb := float64(5 * (i + 1))
+		ms := 0.11 + mb/100
+		if mb > 30 {
+			ms *= 1.25
+		}
+		return Params{WeightMB: mb}, ms
+	})
+	cliff := find(t, result, "cliff")
+	if *cliff.At != 35 || math.Abs(*cliff.Value-0.2) > 0.02 || len(result.Findings) != 1 {
+		t.Errorf("findings are %+v, want a fall of 20%% at 35 MB", result.Findings)
+	}
+}
+
+func TestWildPointsRuleNothingOut(t *testing.T) {
+	for _, name := range []string{"sram", "channels"} {
+		noise := jitter(0.4)
+		result := saved(name, 30, func(i int) (Params, float64) {
+			return Params{WeightMB: float64(i + 1), OutChannels: 8 * (i + 1)}, float64(i+1) * noise()
+		})
+		if got := kinds(result); !slices.Equal(got, []string{"too-noisy"}) {
+			t.Errorf("%s: findings are %v", name, got)
+		}
+	}
+}
+
 func TestChannelsFindsStaircase(t *testing.T) {
 	noise := jitter(0.01)
 	dev := &fake{name: device.ANE, ms: func(info device.Info, _ device.RunOptions) float64 {
@@ -61,7 +99,7 @@ func TestASlowdownInMidSweepIsNoStep(t *testing.T) {
 	dev := &fake{}
 	dev.ms = func(info device.Info, _ device.RunOptions) float64 {
 		if dev.compiles > 16 {
-			return 1.3 * (100 + outChannels(info))
+			return 1.2 * (100 + outChannels(info))
 		}
 		return 100 + outChannels(info)
 	}

@@ -3,6 +3,7 @@ package probe
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/anetool/anetool/pkg/probe/internal/curve"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
@@ -33,21 +34,26 @@ func measureSRAM(s *session) {
 	})
 }
 
+// tooNoisy is the scatter between neighbouring points at which finding nothing means nothing.
+const tooNoisy = 0.15
+
 func analyzeSRAM(r *Result, points []Point) []Finding {
+	// Throughput is taken as weights read per ms. Unlike TFLOPS, that does not halve where a recorded sweep halves its input.
 	var samples []curve.Sample
 	largest := 0.0
 	for _, p := range points {
-		if p.TFLOPS != nil {
-			samples, largest = append(samples, curve.Sample{X: p.Params.WeightMB, Y: *p.TFLOPS}), max(largest, p.Params.WeightMB)
+		if size := p.Params.WeightMB; size > 0 {
+			samples, largest = append(samples, curve.Sample{X: size, Y: size / *p.MedianMS}), max(largest, size)
 		}
 	}
-	if len(samples) < curve.MinDropSamples {
-		return tooFew(len(samples), curve.MinDropSamples, "look for a cliff")
+	if sizes := curve.Sizes(samples); sizes < curve.MinDropSamples {
+		return tooFew(sizes, curve.MinDropSamples, "look for a cliff")
 	}
 	var findings []Finding
 	lasting := false
 	for _, drop := range curve.Drops(samples) {
-		findings = append(findings, describeDrop(r, drop).at(drop.At).of(1-drop.After/drop.Before))
+		samples = slices.DeleteFunc(samples, func(s curve.Sample) bool { return s.X == drop.At }) // it is no noise
+		findings = append(findings, describeDrop(r, drop).at(drop.At).of(drop.Share))
 		switch drop.Kind {
 		case curve.Cliff, curve.Decline:
 			lasting = true
@@ -55,23 +61,32 @@ func analyzeSRAM(r *Result, points []Point) []Finding {
 			largest = min(largest, drop.From)
 		}
 	}
-	if !lasting {
-		findings = append(findings, finding("no-cliff", "There is no lasting drop in throughput up to %s MB of weights.", figure(largest)).at(largest))
+	if lasting {
+		return findings
 	}
-	return findings
+	noise := curve.Noise(samples)
+	if noise > tooNoisy {
+		return append(findings, noisy(noise, "rule out a lasting drop"))
+	}
+	return append(findings, finding("no-cliff", "Up to %s MB of weights, no lasting drop in throughput stands clear of the noise (%.0f%% a point).",
+		figure(largest), 100*noise).at(largest))
+}
+
+func noisy(noise float64, what string) Finding {
+	return finding("too-noisy", "The points scatter by %.0f%%, too much to %s. Try a quieter machine, or more sizes.", 100*noise, what).of(noise)
 }
 
 func describeDrop(r *Result, drop curve.Drop) Finding {
-	fall, from, at := 100*(1-drop.After/drop.Before), figure(drop.From), figure(drop.At)
+	fall, from, at := 100*drop.Share, figure(drop.From), figure(drop.At)
 	switch drop.Kind {
 	case curve.Isolated:
 		return finding("isolated-dip", "The dip of %.0f%% at %s MB is isolated: larger sizes are fast again, so it is no capacity limit.", fall, at)
 	case curve.Undetermined:
 		return finding("undetermined-drop", "The drop of %.0f%% at %s MB is undetermined: "+
-			"to call it a cliff takes three slow sizes from there on, not all powers of two.", fall, at)
+			"to show that it lasts takes three slow sizes from there on, not all powers of two.", fall, at)
 	case curve.Decline:
-		return finding("decline", "Throughput slides by %.0f%% from %s MB to %s MB, with no sudden cliff.", fall, from, at)
+		return finding("decline", "Throughput slides by %.0f%% from %s MB to %s MB, with no one sudden fall that stands clear of the noise.", fall, from, at)
 	}
-	return finding("cliff", "There is a cliff between %s and %s MB: throughput falls by %.0f%%, from %s to %s TFLOPS, and stays down.%s",
-		from, at, fall, figure(drop.Before), figure(drop.After), r.onANE("That suggests that the weights no longer fit some on-chip memory."))
+	return finding("cliff", "There is a cliff between %s and %s MB: throughput falls %.0f%% under the trend of the smaller sizes, and stays down.%s",
+		from, at, fall, r.onANE("That suggests that the weights no longer fit some on-chip memory."))
 }

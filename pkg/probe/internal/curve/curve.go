@@ -38,6 +38,24 @@ func logs(samples []Sample) []float64 {
 	return values
 }
 
+// Sizes is the number of different X that can be used.
+func Sizes(samples []Sample) int { return len(tidy(samples)) }
+
+// Noise estimates the relative standard deviation of one sample of a sweep.
+func Noise(samples []Sample) float64 { return noise(tidy(samples)) }
+
+// clears reports whether a term that explains gain of a squared error stands
+// sigmas clear of the error that it leaves, which has that many degrees of freedom.
+func clears(gain, left float64, freedom int, sigmas float64) bool {
+	if freedom < 1 {
+		return false
+	}
+	// With few samples the variance is itself uncertain, so more is asked: about as much as Student's t does.
+	sigmas *= 1 + (1+sigmas*sigmas)/(3*float64(freedom))
+	const exact = 1e-12 // what rounding leaves of a perfect fit
+	return gain > sigmas*sigmas*max(left, exact)/float64(freedom)
+}
+
 // noise estimates the relative standard deviation of one sample, from how far
 // each lies from the line through its neighbours on logarithmic axes.
 func noise(samples []Sample) float64 {

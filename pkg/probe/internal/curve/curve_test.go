@@ -68,11 +68,33 @@ func TestDropsFindsPlantedCliff(t *testing.T) {
 	}
 }
 
+// fixedCost is the throughput of a device whose evaluations cost as much as 12 MB of weights do, as an M4 Max's are recorded to.
+func fixedCost(x float64) float64 { return x / (x + 12) }
+
+func TestDropsFindsACliffThatGrowthHides(t *testing.T) {
+	for name, test := range map[string]struct {
+		xs                      []float64
+		edge, at, factor, sigma float64
+	}{
+		"regained by the end": {sizes(), 30, 32, 0.7, 0.03},
+		"while rising fast":   {sizes(), 4.7, 6.1, 0.6, 0.03},
+		"in a quick sweep":    {[]float64{3, 6, 12, 20, 28, 32, 36, 44, 56}, 24, 28, 0.7, 0.02},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantMostly(t, func(seed int) bool {
+				drops := Drops(noisy(seed, test.xs, test.sigma, past(test.edge, test.factor, fixedCost)))
+				return len(drops) == 1 && drops[0].Kind == Cliff && drops[0].At == test.at && math.Abs(drops[0].Share-(1-test.factor)) < 0.1
+			})
+		})
+	}
+}
+
 func TestDropsFindsNothingInSmoothData(t *testing.T) {
 	for name, shape := range map[string]func(float64) float64{
 		"saturating": saturating,
 		"flat":       func(float64) float64 { return 5 },
 		"rising":     math.Sqrt,
+		"fixed cost": fixedCost,
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantMostly(t, func(seed int) bool { return len(Drops(noisy(seed, sizes(), 0.05, shape))) == 0 })
@@ -108,6 +130,7 @@ func TestDropKinds(t *testing.T) {
 		"one slow size":      {odd, []float64{5, 5, 5, 5, 2, 5, 5, 5, 5, 5}, Isolated, 11},
 		"two slow sizes":     {odd, []float64{5, 5, 5, 5, 2, 2, 5, 5, 5, 5}, Isolated, 11},
 		"three slow sizes":   {odd, []float64{5, 5, 5, 2, 2, 2, 5, 5, 5, 5}, Isolated, 9},
+		"all but the last":   {odd, []float64{5, 5, 5, 5, 5, 2, 2, 2, 2, 5}, Isolated, 13},
 		"last size":          {odd, []float64{5, 5, 5, 5, 5, 5, 5, 5, 5, 2}, Undetermined, 21},
 		"last two sizes":     {odd, []float64{5, 5, 5, 5, 5, 5, 5, 5, 2, 2}, Undetermined, 19},
 		"last three sizes":   {odd, []float64{5, 5, 5, 5, 5, 5, 5, 2, 2, 2}, Cliff, 17},
@@ -146,6 +169,16 @@ func TestStepsFindsPlantedStep(t *testing.T) {
 				steps := Steps(samples)
 				return len(steps) == 1 && steps[0].Period == 0 && steps[0].From == test.edge
 			})
+		})
+	}
+}
+
+func TestStepsFindsAStepInAShortSweep(t *testing.T) {
+	proportional := func(x float64) float64 { return x }
+	for _, shape := range []func(float64) float64{past(24, 1.4, linear), past(24, 1.5, proportional)} {
+		wantMostly(t, func(seed int) bool {
+			steps := Steps(noisy(seed, counts()[:12], 0.02, shape))
+			return len(steps) == 1 && steps[0].Period == 0 && steps[0].From == 24
 		})
 	}
 }

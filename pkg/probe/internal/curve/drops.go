@@ -21,20 +21,30 @@ const (
 
 // Drop is a fall in throughput between two sizes.
 type Drop struct {
-	Kind          DropKind
-	From, At      float64 // the last X before the fall, and the first after it
-	Before, After float64 // the Y on each side
+	Kind     DropKind
+	From, At float64 // the last X before the fall, and the first after it
+	Share    float64 // of the throughput that the smaller sizes led one to expect
 }
 
+func newDrop(kind DropKind, from, at Sample, fall float64) Drop {
+	return Drop{kind, from.X, at.X, 1 - math.Exp(-fall)}
+}
+
+// Falls are in natural logarithms.
 const (
 	// MinDropSamples is the fewest samples in which Drops looks.
 	MinDropSamples = 5
 
-	minDrop       = 0.2  // in natural logarithms: 18%
-	minDip        = 0.25 // higher, since a dip may rest on one sample
+	minFall       = 0.17 // 16%
+	minDip        = 0.25 // 22%: more, since a dip may rest on one sample
+	minDecline    = 0.3  // 26%
+	fallSigmas    = 3.7
+	jumpSigmas    = 3
+	slideSigmas   = 2.2
 	dipSigmas     = 4.5
-	dropSigmas    = 3.6
+	declineSigmas = 3.6
 	lastingPoints = 3 // sizes that must stay slow for a fall to be a cliff
+	widestDip     = 8
 )
 
 // Drops returns the falls in a sweep of throughput (Y) against size (X), in
@@ -46,98 +56,88 @@ func Drops(samples []Sample) []Drop {
 		return nil
 	}
 	drops, rest := dips(samples)
-	sigma := noise(rest)
-	falls := suddenFalls(rest, sigma)
-	if !slices.ContainsFunc(falls, func(d Drop) bool { return d.Kind != Isolated }) {
-		falls = append(falls, decline(rest, sigma)...)
+	lasting := false
+	for _, f := range falls(rest) {
+		kind := fate(samples, rest, f)
+		drops, lasting = append(drops, newDrop(kind, rest[f.at-1], rest[f.at], f.size)), lasting || kind != Isolated
 	}
-	drops = append(drops, falls...)
+	if !lasting {
+		drops = append(drops, decline(rest)...)
+	}
 	slices.SortFunc(drops, func(a, b Drop) int { return cmp.Compare(a.At, b.At) })
 	return drops
 }
 
-// dips takes out each run of one or two samples that lies far under both its neighbours.
+// dips takes out each run of samples that lies far under both its neighbours,
+// and a short one at the end that lies far under the sample before it.
 func dips(samples []Sample) (found []Drop, rest []Sample) {
-	level := logs(samples)
+	level, n := overallTrend(samples).levels(samples), len(samples)
 	width := func(i int) int {
-		for w := 1; w <= 2 && i > 0 && i+w < len(level); w++ {
+		for w := 1; w <= widestDip && i > 0 && i+w <= n; w++ {
+			var rim float64
+			switch {
+			case i+w < n:
+				rim = min(level[i-1], level[i+w])
+			case w < lastingPoints:
+				rim = level[i-1] - slideInto(samples, level, i)
+			default:
+				return 0
+			}
 			// In a short sweep the dip itself would swell the noise that it is judged by.
-			depth := min(level[i-1], level[i+w]) - slices.Max(level[i:i+w])
-			if depth > minDip && depth > dipSigmas*noise(slices.Concat(samples[:i], samples[i+w:])) {
+			depth := rim - slices.Max(level[i:i+w])
+			if depth > minDip && samples[i].Y < samples[i-1].Y && depth > dipSigmas*noise(slices.Concat(samples[:i], samples[i+w:])) {
 				return w
 			}
 		}
 		return 0
 	}
-	for i := 0; i < len(samples); {
+	for i := 0; i < n; {
 		w := width(i)
 		if w == 0 {
 			rest = append(rest, samples[i])
 			i++
 			continue
 		}
-		found = append(found, Drop{Isolated, samples[i-1].X, samples[i].X, samples[i-1].Y, samples[i].Y})
+		kind := Isolated
+		if i+w == n {
+			kind = Undetermined
+		}
+		found = append(found, newDrop(kind, samples[i-1], samples[i], level[i-1]-stats.Mean(level[i:i+w])))
 		i += w
 	}
 	return found, rest
 }
 
-// suddenFalls compares the two samples before each gap with the two after it.
-func suddenFalls(samples []Sample, sigma float64) []Drop {
-	level := logs(samples)
-	var found []Drop
-	for i := 2; i < len(level); i++ {
-		if !fallsAt(level, i, sigma) {
-			continue
-		}
-		// A fall also shows from one gap earlier: take the steeper gap.
-		if i+1 < len(level) && level[i]-level[i+1] > level[i-1]-level[i] {
-			i++
-		}
-		before, after := stats.Mean(level[i-2:i]), stats.Mean(level[i:min(i+2, len(level))])
-		kind := fate(samples[i:], (before+after)/2)
-		found = append(found, Drop{kind, samples[i-1].X, samples[i].X, math.Exp(before), math.Exp(after)})
-		i++
+// slideInto is how far the level would sink from sample i-1 to sample i, if it went on sinking as it has been.
+func slideInto(samples []Sample, level []float64, i int) float64 {
+	var rates []float64
+	for j := max(i-lastingPoints, 1); j < i; j++ {
+		rates = append(rates, (level[j-1]-level[j])/math.Log(samples[j].X/samples[j-1].X))
 	}
-	return found
+	if len(rates) == 0 {
+		return 0
+	}
+	return max(stats.Median(rates), 0) * math.Log(samples[i].X/samples[i-1].X)
 }
 
-func fallsAt(level []float64, i int, sigma float64) bool {
-	before, after := level[i-2:i], level[i:min(i+2, len(level))]
-	threshold := max(minDrop, dropSigmas*sigma)
-	if len(after) == 1 {
-		threshold *= 1.25 // one sample is noisier than the mean of two
-	}
-	fall := stats.Mean(before) - stats.Mean(after) - 2*steadyFall(level, i)
-	return fall > threshold && slices.Min(before)-slices.Max(after) > threshold/2
-}
-
-// steadyFall is how much throughput falls from one sample to the next on both
-// sides of the gap before i. That much is a slope, not a cliff.
-func steadyFall(level []float64, i int) float64 {
-	first, last := max(i-4, 0), min(i+3, len(level)-1)
-	fall := (level[first] - level[i-1]) / float64(i-1-first)
-	if last > i {
-		fall = (fall + (level[i]-level[last])/float64(last-i)) / 2
-	}
-	return max(fall, 0)
-}
-
-// fate judges a fall by the samples from it onwards.
-func fate(later []Sample, halfway float64) DropKind {
-	switch {
-	case len(later) < lastingPoints:
+// fate judges a fall in rest, which is samples without their dips, by what comes after it.
+func fate(samples, rest []Sample, f fall) DropKind {
+	later := samples[slices.Index(samples, rest[f.at]):]
+	if len(later) < lastingPoints || !slices.ContainsFunc(later, func(s Sample) bool { return !isPowerOfTwo(s.X) }) {
 		return Undetermined
-	case stats.Median(logs(later[len(later)-lastingPoints:])) > halfway:
-		return Isolated
-	case !slices.ContainsFunc(later, func(s Sample) bool { return !isPowerOfTwo(s.X) }):
-		return Undetermined
+	}
+	// A recovery is sudden too. Slow growth is only the fixed cost mattering less.
+	level, recovery := overallTrend(rest).levels(rest), max(f.size*2/3, dipSigmas*noise(rest))
+	for i := f.at + 1; i+1 < len(level); i++ {
+		if min(level[i], level[i+1])-max(level[i-1], level[max(i-2, f.at)]) > recovery {
+			return Isolated
+		}
 	}
 	return Cliff
 }
 
 // decline reports a sweep that slides down from its best three samples to its last three.
-func decline(samples []Sample, sigma float64) []Drop {
+func decline(samples []Sample) []Drop {
 	level := logs(samples)
 	n := len(level)
 	if n < 2*lastingPoints {
@@ -150,10 +150,10 @@ func decline(samples []Sample, sigma float64) []Drop {
 		}
 	}
 	end := stats.Median(level[n-lastingPoints:])
-	if best-end < max(1.5*minDrop, dropSigmas*sigma) {
+	if best-end < max(minDecline, declineSigmas*noise(samples)) {
 		return nil
 	}
-	return []Drop{{Decline, samples[bestAt].X, samples[n-1].X, math.Exp(best), math.Exp(end)}}
+	return []Drop{newDrop(Decline, samples[bestAt], samples[n-1], best-end)}
 }
 
 func isPowerOfTwo(x float64) bool {

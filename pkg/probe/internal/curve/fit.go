@@ -67,22 +67,15 @@ func (f *fit) gain(column []float64) float64 {
 
 // isClear reports whether a column stands clear of the noise that it would leave.
 func (f *fit) isClear(column []float64, sigmas float64) bool {
-	freedom := float64(len(f.samples) - len(f.terms) - 1)
-	if column == nil || freedom < 1 {
-		return false
-	}
 	gain := f.gain(column)
-	variance := max(dot(f.residual, f.residual)-gain, 1e-12) / freedom
-	// With few samples the variance is itself uncertain, so more is asked.
-	sigmas *= 1 + 7/freedom
-	return gain > sigmas*sigmas*variance
+	return clears(gain, dot(f.residual, f.residual)-gain, len(f.samples)-len(f.terms)-1, sigmas)
 }
 
 // bestStep returns the rising candidate that explains most, and its column (nil if there is none).
 func (f *fit) bestStep(candidates []Step) (best Step, bestColumn []float64) {
 	most := 0.0
 	for _, step := range candidates {
-		column := f.column(step.climbed)
+		column := f.column(step.term)
 		gain := f.gain(column)
 		if gain <= most {
 			continue
@@ -95,9 +88,10 @@ func (f *fit) bestStep(candidates []Step) (best Step, bestColumn []float64) {
 	return best, bestColumn
 }
 
-// bestBend returns the column of the change of slope that explains most.
-func (f *fit) bestBend() (best []float64) {
-	most := 0.0
+// bestBend returns the column of the change of slope, gradual or at one size, that explains most.
+func (f *fit) bestBend() []float64 {
+	best := f.column(func(x float64) float64 { return x * x })
+	most := f.gain(best)
 	for _, knee := range f.samples {
 		column := f.column(func(x float64) float64 { return max(x-knee.X, 0) })
 		if gain := f.gain(column); gain > most {

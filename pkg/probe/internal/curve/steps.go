@@ -14,32 +14,35 @@ type Step struct {
 	From, At float64 // the last X before the (first) rise, and the first after it
 	Period   int
 	Rise     float64 // in Y
+
+	// scales means that a single step multiplies the cost of each X, and does not just add to it.
+	scales bool
 }
 
 const (
 	// MinStepSamples is the fewest samples in which Steps looks.
-	MinStepSamples = 10
+	MinStepSamples = 8
 
-	maxFeatures = 6
-	maxPeriods  = 512
-	minRise     = 0.04 // of the time at the step
-	stepSigmas  = 4.5
-	bendSigmas  = 2
-	rivalSigmas = 3
+	maxFeatures  = 6
+	maxPeriods   = 512
+	fewestTreads = 3
+	minRise      = 0.04 // of the time at the step
+	stepSigmas   = 4.2
+	bendSigmas   = 2
+	rivalSigmas  = 2.8
 )
 
 // Steps returns the steps in a sweep of time (Y) against a count (X), in order
-// of X. It fits a smooth trend, then adds whichever single step or regular
+// of X. It fits a straight line, then adds whichever single step or regular
 // staircase explains most of the rest, for as long as one stands clear of the noise.
 func Steps(samples []Sample) []Step {
-	samples = withoutSpikes(tidy(samples))
-	if len(samples) < MinStepSamples {
+	if samples = tidy(samples); len(samples) < MinStepSamples {
 		return nil
 	}
+	samples = withoutSpikes(samples)
 	fit := newFit(samples)
-	for _, power := range []float64{0, 1, 2} {
-		fit.add(fit.column(func(x float64) float64 { return math.Pow(x/samples[len(samples)-1].X, power) }))
-	}
+	fit.add(fit.column(func(float64) float64 { return 1 }))
+	fit.add(fit.column(func(x float64) float64 { return x }))
 	candidates := slices.Concat(singleSteps(samples), staircases(samples))
 	var found []Step
 	for range maxFeatures {
@@ -50,8 +53,14 @@ func Steps(samples []Sample) []Step {
 			fit.add(bend)
 			continue
 		}
-		rival := fit.with(bend)
-		if !fit.isClear(stepTerm, stepSigmas) || !rival.isClear(rival.column(step.climbed), rivalSigmas) {
+		// The step must also show beside the best bend, and may need it: the slope often changes at a step.
+		bent := fit.with(bend)
+		// Each further step is asked for more, since it may only be mending the shape of the last.
+		needed := stepSigmas + float64(len(found))
+		if fit.isClear(stepTerm, needed) {
+			needed = rivalSigmas
+		}
+		if stepTerm == nil || !bent.isClear(bent.column(step.term), needed) {
 			break
 		}
 		fit.add(stepTerm)
@@ -78,7 +87,8 @@ func withoutSpikes(samples []Sample) []Sample {
 func singleSteps(samples []Sample) []Step {
 	var steps []Step
 	for i := 2; i+1 < len(samples); i++ {
-		steps = append(steps, Step{From: samples[i-1].X, At: samples[i].X})
+		from, at := samples[i-1].X, samples[i].X
+		steps = append(steps, Step{From: from, At: at}, Step{From: from, At: at, scales: true})
 	}
 	return steps
 }
@@ -93,11 +103,26 @@ func staircases(samples []Sample) []Step {
 	spacing := max(math.Round(stats.Median(gaps)), 1)
 	first, last := samples[0].X, samples[len(samples)-1].X
 	var steps []Step
-	for period := 2 * spacing; period <= (last-first+spacing)/3 && len(steps) < maxPeriods; period += spacing {
+	longest := (last - first + spacing) / fewestTreads
+	for multiple := 2.0; multiple*spacing <= longest && multiple <= maxPeriods; multiple++ {
+		period := multiple * spacing
 		edge := math.Ceil(first/period) * period
-		steps = append(steps, Step{From: edge, At: edge + 1, Period: int(period)})
+		if step := (Step{From: edge, At: edge + 1, Period: int(period)}); step.treads(samples) >= fewestTreads {
+			steps = append(steps, step)
+		}
 	}
 	return steps
+}
+
+// treads counts those that hold two samples or more.
+func (s Step) treads(samples []Sample) int {
+	var held []float64
+	for i := 1; i < len(samples); i++ {
+		if tread := s.climbed(samples[i].X); tread == s.climbed(samples[i-1].X) {
+			held = append(held, tread)
+		}
+	}
+	return len(slices.Compact(held))
 }
 
 // climbed is the number of rises at or before x.
@@ -109,6 +134,14 @@ func (s Step) climbed(x float64) float64 {
 		return 1
 	}
 	return 0
+}
+
+// term is the shape of the step, for a rise of 1.
+func (s Step) term(x float64) float64 {
+	if s.scales {
+		return s.climbed(x) * x / s.At
+	}
+	return s.climbed(x)
 }
 
 // isSudden reports whether the samples jump where the step says they do.
