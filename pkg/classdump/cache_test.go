@@ -134,6 +134,18 @@ func TestFindsTheCache(t *testing.T) {
 	check(t, "by architecture", *read(t, root, classdump.Options{Arch: "x86_64"}).Source.Path, intel)
 }
 
+func TestFindsTheImageInAPlainFolder(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"AppleNeuralEngine", "Espresso"} {
+		if err := os.WriteFile(filepath.Join(folder, name), fixture(t, "chained.dylib"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for image, want := range map[string]string{"": "AppleNeuralEngine", "Espresso": "Espresso"} {
+		check(t, "file", *read(t, folder, classdump.Options{Image: image}).Source.Path, filepath.Join(folder, want))
+	}
+}
+
 func TestMainFileAndSubCachesAreToldByContent(t *testing.T) {
 	for _, layout := range dyldtest.Layouts() {
 		main := dyldtest.Cache{Layout: layout, Libraries: []dyldtest.Library{engine(1, 1)}}.Write(t, t.TempDir())

@@ -111,6 +111,10 @@ func TestDamageCostsOnlyWhatHasIt(t *testing.T) {
 			child, _ := p.class("Child")
 			p.put(child+8, child)
 		}, "Child: superclass", whole},
+		{"own superclass, under a bind", func(p patient) {
+			client, _ := p.class("_ANEClient")
+			p.put(client+8, client)
+		}, "_ANEClient: superclass", whole},
 		{"metaclass", func(p patient) {
 			child, _ := p.class("Child")
 			p.put(child, nowhere)
@@ -154,6 +158,18 @@ func TestDamageCostsOnlyWhatHasIt(t *testing.T) {
 			exercise(t, dump)
 		})
 	}
+}
+
+func TestLoopOfSuperclassesIsBroken(t *testing.T) {
+	p := newPatient(t, "classic.dylib")
+	child, _ := p.class("Child")
+	root, constants := p.class("HiddenRoot")
+	p.put32(constants, 0) // its flags: no longer a root
+	p.put(child+8, root)
+	p.put(root+8, child)
+	dump := parse(t, p.data)
+	check(t, "problems", problemPlaces(dump), []string{"HiddenRoot: superclass"})
+	check(t, "superclass", class(t, dump, "HiddenRoot").Superclass, nil)
 }
 
 // go-macho gives up the whole list for this one.

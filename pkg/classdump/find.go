@@ -46,24 +46,43 @@ func systemCache(arch string) (string, error) {
 		return "", hint.With(machine.Unavailablef("this is not a Mac, so it has no shared cache to read"),
 			"pass a Mach-O file, a .tbd from an SDK, or a dyld shared cache from a Mac or an IPSW")
 	}
-	return findFile("/", arch)
+	return findCache("/", arch)
 }
 
-// findFile returns name if it is a file, or else the library or cache in that folder.
-func findFile(name, arch string) (string, error) {
+// findFile returns name if it is a file. In a folder it looks for the library
+// of the folder's own name, then for a shared cache, then for the given image.
+func findFile(name, arch, image string) (string, error) {
 	if info, err := os.Stat(name); err != nil || !info.IsDir() {
 		return name, nil //nolint:nilerr // opening it gives the error
 	}
 	if absolute, err := filepath.Abs(name); err == nil {
 		stem := strings.TrimSuffix(filepath.Base(absolute), filepath.Ext(absolute))
-		for _, folder := range [...]string{".", "Versions/Current", "Versions/A", "Contents/MacOS"} {
-			for _, file := range [...]string{stem, stem + ".tbd"} {
-				if candidate := filepath.Join(name, folder, file); isFile(candidate) {
-					return candidate, nil
-				}
+		if library, ok := findLibrary(name, stem); ok {
+			return library, nil
+		}
+	}
+	cache, err := findCache(name, arch)
+	if err != nil {
+		if library, ok := findLibrary(name, image); ok {
+			return library, nil
+		}
+	}
+	return cache, err
+}
+
+// findLibrary looks for a binary or its stub, where a bundle would have it.
+func findLibrary(bundle, name string) (string, bool) {
+	for _, folder := range [...]string{".", "Versions/Current", "Versions/A", "Contents/MacOS"} {
+		for _, file := range [...]string{name, name + ".tbd"} {
+			if candidate := filepath.Join(bundle, folder, file); isFile(candidate) {
+				return candidate, true
 			}
 		}
 	}
+	return "", false
+}
+
+func findCache(name, arch string) (string, error) {
 	for _, folder := range cacheFolders {
 		folder = filepath.Join(name, folder)
 		if archs := cacheArchs(folder); len(archs) > 0 {
@@ -138,13 +157,13 @@ func pickImage(paths []string, name string) (int, error) {
 		}
 	}
 	if len(best) == 0 {
-		return 0, hint.With(fmt.Errorf("%w named %q among its %d", ErrNoImage, name, len(paths)), "%s", imageAdvice(paths, name))
+		return 0, hint.With(fmt.Errorf("%w named %q", ErrNoImage, name), "%s", imageAdvice(paths, name))
 	}
 	// A cache may list one framework twice, with and without its Versions folder.
 	framework, _, _ := strings.Cut(paths[best[0]], ".framework/")
 	for _, other := range best[1:] {
 		if otherFramework, _, _ := strings.Cut(paths[other], ".framework/"); otherFramework != framework {
-			return 0, hint.With(fmt.Errorf("%w is the only one named %q", ErrNoImage, name),
+			return 0, hint.With(fmt.Errorf("%w was chosen: several are named %q", ErrNoImage, name),
 				"give a whole path to --image, such as %s or %s", paths[best[0]], paths[other])
 		}
 	}

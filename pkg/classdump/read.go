@@ -75,7 +75,7 @@ func dumpLibrary(lib library) (*Dump, error) {
 
 // withLibrary calls use while the library at path is open.
 func withLibrary[T any](path string, opts Options, defaultImage string, use func(library) (*T, error)) (*T, error) {
-	path, err := findFile(path, opts.Arch)
+	path, err := findFile(path, opts.Arch, cmp.Or(opts.Image, defaultImage))
 	if err != nil {
 		return nil, err
 	}

@@ -41,6 +41,8 @@ const (
 	recordCharge = 128
 )
 
+var errOwnAncestor = errors.New("the class inherits from itself")
+
 // walker follows the pointers between the Objective-C records of an image.
 type walker struct {
 	image   *image.Image
@@ -154,6 +156,14 @@ func (w *walker) classIn(slot uint64) (string, error) {
 	return w.name(record.NameVMAddr)
 }
 
+// superclass checks the stored pointer even where a bind would replace it.
+func (w *walker) superclass(class uint64) (string, error) {
+	if pointer, _ := w.image.PointerAt(class + classSuperclass); pointer.Addr == class {
+		return "", errOwnAncestor
+	}
+	return w.classIn(class + classSuperclass)
+}
+
 func (w *walker) class(addr uint64) (Class, error) {
 	record, err := w.image.Class(addr)
 	if err != nil {
@@ -170,7 +180,7 @@ func (w *walker) class(addr uint64) (Class, error) {
 	w.budget -= ownerCharge
 	if record.Flags.IsRoot() {
 		class.Superclass = new("")
-	} else if name, err := w.classIn(addr + classSuperclass); err == nil {
+	} else if name, err := w.superclass(addr); err == nil {
 		class.Superclass = &name
 	} else {
 		w.report(class.Name+": superclass", err)
@@ -261,7 +271,7 @@ func (w *walker) breakSuperclassLoops() {
 			super := byName[valueOr(class.Superclass, "")]
 			if super != nil && reachedFrom[super] == i+1 {
 				class.Superclass = nil
-				w.report(class.Name+": superclass", errors.New("the class inherits from itself"))
+				w.report(class.Name+": superclass", errOwnAncestor)
 			}
 			class = super
 		}
