@@ -74,15 +74,18 @@ func hasLink(dir, rel string) bool {
 // searchRoot takes a folder to search, a cache, or a part of one.
 func (s *scanner) searchRoot(root string) error {
 	root = filepath.Clean(root)
-	resolved, err := resolve(root)
-	if errors.Is(err, fs.ErrPermission) {
+	switch info, err := os.Stat(root); {
+	case errors.Is(err, fs.ErrPermission):
 		s.addUnreadable(root, err)
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
-	}
-	if info, err := os.Stat(root); err == nil && !info.IsDir() {
+	case !info.IsDir():
 		return fmt.Errorf("%s is a file, and a cache is a folder", root)
+	}
+	resolved, err := resolve(root)
+	if err != nil {
+		return err
 	}
 	for dir := filepath.Dir(resolved); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if filepath.Base(dir) == cacheName {

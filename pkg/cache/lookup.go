@@ -20,6 +20,8 @@ const (
 	Found      Verdict = "found"
 	NotFound   Verdict = "not-found"
 	CannotTell Verdict = "cannot-tell"
+	// FoundBroken means that the only bundles made from the path for this build are broken.
+	FoundBroken Verdict = "found-broken"
 )
 
 // Answer is the result of a Lookup.
@@ -165,7 +167,7 @@ func (r *Report) judgeAbsence(model string, matches []Match) (Verdict, string) {
 	}
 	switch {
 	case has(Broken):
-		return NotFound, "the bundle made from this path is broken, so the next load recompiles or fails"
+		return FoundBroken, "a bundle was made from this path, and its files are missing or damaged, so the next load recompiles or fails"
 	case has(OldBuild):
 		return NotFound, fmt.Sprintf("no entry for this OS build (%s), only for %s: the next load recompiles", r.OSBuild, builds(matches))
 	case len(matches) > 0:

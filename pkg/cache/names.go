@@ -31,6 +31,17 @@ var buildPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // IsOSBuild reports whether s has the form of an OS build, such as 25G83 or 26A5425a.
 func IsOSBuild(s string) bool { return buildPattern().MatchString(s) }
 
+// sameBuild compares two OS builds. A Mac with a Rapid Security Response goes
+// by two, such as 22F82 and 22F770820d. Which of them names its caches is not
+// known, so the long one counts as any build of its release.
+func sameBuild(a, b string) bool {
+	const releaseLength, responseLength = len("22F"), len("22F770820d")
+	if max(len(a), len(b)) >= responseLength && min(len(a), len(b)) < responseLength {
+		a, b = a[:releaseLength], b[:releaseLength]
+	}
+	return strings.EqualFold(a, b)
+}
+
 func isHash(s string) bool {
 	return len(s) == hashLength && !strings.ContainsFunc(s, func(c rune) bool {
 		return (c < '0' || c > '9') && (c < 'A' || c > 'F') && (c < 'a' || c > 'f')

@@ -129,7 +129,7 @@ func (p *pruner) objection(ctx context.Context, e *Entry) string {
 		return "it is neither a bundle nor in the folder of an OS build"
 	case e.compiling:
 		return "its compile may still be running"
-	case e.State == OldBuild && strings.EqualFold(e.OSBuild, p.systemBuild):
+	case e.State == OldBuild && p.systemBuild != "" && sameBuild(e.OSBuild, p.systemBuild):
 		return "it is for the OS build that this machine runs"
 	case e.State == OldBuild || e.State == Abandoned:
 		return ""

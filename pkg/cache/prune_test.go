@@ -302,3 +302,34 @@ func TestAScriptWithALongNameIsARunningOwner(t *testing.T) {
 		t.Errorf("pid %d, want 7", pid)
 	}
 }
+
+func TestPruneRemovesReadOnlyFolders(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Log("root is never denied, so this run does not reach the second attempt")
+	}
+	dir := t.TempDir()
+	entry := addBundle(t, dir, oldBuild, "/m")
+	must(t, os.Chmod(filepath.Join(entry, "H14C.bundle"), 0o555))
+	if o := pruneWith(t, scanOf(t, thisBuild, dir), PruneOptions{Delete: true})[entry]; o.Action != Removed {
+		t.Errorf("%s: %s", o.Action, o.Reason)
+	}
+}
+
+func TestASecurityResponseIsNoOtherBuild(t *testing.T) {
+	for _, c := range []struct {
+		entry, current string
+		want           State
+	}{
+		{"22F770820d", "22F82", Current},
+		{"22F82", "22F770820d", Current},
+		{"22F770820d", "22G74", OldBuild},
+		{"22F770820b", "22F770820d", OldBuild},
+		{"22F66", "22F82", OldBuild},
+	} {
+		dir := t.TempDir()
+		entry := addBundle(t, dir, c.entry, "/m")
+		if got := states(scanOf(t, c.current, dir))[entry]; got != c.want {
+			t.Errorf("%s on %s is %s, want %s", c.entry, c.current, got, c.want)
+		}
+	}
+}

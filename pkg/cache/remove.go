@@ -25,7 +25,7 @@ func remove(e *Entry) error {
 		return err
 	}
 	if e.Kind == Trash {
-		return root.RemoveAll(e.rel)
+		return emptyTrash(root, e.rel)
 	}
 	doomed, err := unit(root, e)
 	if err != nil {
@@ -35,13 +35,29 @@ func remove(e *Entry) error {
 	if err := root.Rename(doomed, trash); err != nil {
 		return err
 	}
-	if err := root.RemoveAll(trash); err != nil {
+	if err := emptyTrash(root, trash); err != nil {
 		return fmt.Errorf("it is out of use, but not all of it could be deleted: %w", err)
 	}
 	for dir := filepath.Dir(doomed); dir != "." && (e.State == OldBuild || filepath.Dir(dir) != "."); dir = filepath.Dir(dir) {
 		removeIfEmpty(root, dir)
 	}
 	return nil
+}
+
+// emptyTrash also removes read-only folders, which a copy from a backup has and
+// which would otherwise fail every later prune.
+func emptyTrash(root *os.Root, trash string) error {
+	if err := root.RemoveAll(trash); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	// What still cannot be changed is reported by the second attempt.
+	_ = fs.WalkDir(root.FS(), trash, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = root.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return root.RemoveAll(trash)
 }
 
 func checkUnchanged(root *os.Root, e *Entry) error {

@@ -257,7 +257,7 @@ func (s *scanner) describe(e *Entry, t *tree) {
 		e.unreadable(t.err)
 	case e.Kind == Trash:
 		e.State = Abandoned
-	case e.OSBuild != "" && s.report.OSBuild != "" && !strings.EqualFold(e.OSBuild, s.report.OSBuild):
+	case e.OSBuild != "" && s.report.OSBuild != "" && !sameBuild(e.OSBuild, s.report.OSBuild):
 		e.State = OldBuild
 	default:
 		e.State = Current

@@ -29,8 +29,8 @@ func newList(env *cmdutil.Env) *cobra.Command {
 back ends, size, age and state: current, old-build, abandoned, broken or unreadable.
 What cannot be read, such as aned's cache, has no size and makes the total partial.
 
---model answers whether that model is cached for the current OS build (found,
-not found or cannot tell) and gives the evidence.`,
+--model answers whether that model is cached for the current OS build (found, found
+but broken, not found or cannot tell) and gives the evidence.`,
 		Example: `  anetool cache ls
   anetool cache ls --model Model.mlmodelc
   anetool cache ls --root /Volumes/Backup/Users/me --os-build 25G83

@@ -30,9 +30,9 @@ func (v *listView) Text(t *render.Text) {
 	default:
 		v.totalText(t)
 		t.Blank()
-		section(t, v.Groups, v.all, "owners and builds", groupTable)
+		section(t, v.Groups, v.all, groupTable)
 		t.Blank()
-		section(t, v.Entries, v.all, "entries", func(t *render.Text, entries []entry) { entryTable(t, entries, v.all) })
+		section(t, v.Entries, v.all, func(t *render.Text, entries []entry) { entryTable(t, entries, v.all) })
 		unreadableText(t, v.Entries, v.all)
 	}
 	v.tempText(t)
@@ -43,13 +43,13 @@ func (v *listView) Text(t *render.Text) {
 }
 
 // section writes the first items with table, and says how many it left out.
-func section[T any](t *render.Text, items []T, all bool, noun string, table func(*render.Text, []T)) {
+func section[T any](t *render.Text, items []T, all bool, table func(*render.Text, []T)) {
 	if all || len(items) <= maxRows {
 		table(t, items)
 		return
 	}
 	table(t, items[:maxRows])
-	t.Styledf(render.Dim, "... and %d more %s; --all lists them", len(items)-maxRows, noun)
+	t.Styledf(render.Dim, "... and %d more; --all lists them", len(items)-maxRows)
 }
 
 func (v *listView) totalText(t *render.Text) {
@@ -127,7 +127,7 @@ func unreadableText(t *render.Text, entries []entry, all bool) {
 	t.Blank()
 	t.Line("Unreadable, size unknown (containers need Full Disk Access; aned's cache belongs to root):")
 	t.Indented(func() {
-		section(t, entries, all, "folders", func(t *render.Text, entries []entry) {
+		section(t, entries, all, func(t *render.Text, entries []entry) {
 			for _, e := range entries {
 				t.Line(e.Path)
 			}
@@ -141,7 +141,7 @@ func (v *listView) tempText(t *render.Text) {
 	}
 	t.Blank()
 	t.Line("Temporary models left by apps (not in the total; prune leaves them):")
-	section(t, v.TempModels, v.all, "models", func(t *render.Text, models []tempModel) {
+	section(t, v.TempModels, v.all, func(t *render.Text, models []tempModel) {
 		var rows [][]string
 		for _, m := range models {
 			copies := "1"
@@ -160,7 +160,11 @@ func (v *listView) tempText(t *render.Text) {
 }
 
 func (v *listView) lookupText(t *render.Text) {
-	t.Styledf(render.Bold, "%s: %s", strings.ReplaceAll(string(v.Lookup.Verdict), "-", " "), v.Lookup.Reason)
+	verdict := strings.ReplaceAll(string(v.Lookup.Verdict), "-", " ")
+	if v.Lookup.Verdict == cache.FoundBroken {
+		verdict = "found, but broken"
+	}
+	t.Styledf(render.Bold, "%s: %s", verdict, v.Lookup.Reason)
 	if len(v.Entries) > 0 {
 		t.Blank()
 		entryTable(t, v.Entries, false)

@@ -3,6 +3,8 @@ package cachecmd
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -126,11 +128,25 @@ func (v *pruneView) Text(t *render.Text) {
 	}
 	t.Blank()
 	t.Table([]string{"ACTION", ">SIZE", "STATE", "MODEL", "PATH"}, rows)
+	v.reasonsText(t)
+}
+
+// reasonsText gives each reason once, with the entries that it holds for.
+func (v *pruneView) reasonsText(t *render.Text) {
+	paths := map[string][]string{}
 	for _, e := range v.Entries {
 		if e.Reason != nil {
-			t.Blank()
-			t.Styledf(render.Yellow, "%s: %s", e.Action, *e.Reason)
-			t.Indented(func() { t.Line(e.Path) })
+			reason := fmt.Sprintf("%s: %s", e.Action, *e.Reason)
+			paths[reason] = append(paths[reason], e.Path)
 		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(paths)) {
+		t.Blank()
+		t.Styledf(render.Yellow, "%s", reason)
+		t.Indented(func() {
+			for _, path := range paths[reason] {
+				t.Line(path)
+			}
+		})
 	}
 }
