@@ -72,8 +72,8 @@ func BenchmarkHWXDisasm(b *testing.B) {
 	if err := os.WriteFile(path, hwxtest.Network(chip.H16, tasks).Bytes(), 0o644); err != nil {
 		b.Fatal(err)
 	}
-	// cpuTime runs a command, and checks that it listed every task.
-	cpuTime := func(marker string, command ...string) time.Duration {
+	// timed runs a command, and checks that it listed every task.
+	timed := func(marker string, command ...string) (wall, cpu time.Duration) {
 		out, err := os.Create(filepath.Join(dir, "out"))
 		if err != nil {
 			b.Fatal(err)
@@ -81,23 +81,27 @@ func BenchmarkHWXDisasm(b *testing.B) {
 		defer out.Close()
 		cmd := exec.Command(command[0], command[1:]...)
 		cmd.Stdout = out
+		start := time.Now()
 		if err := cmd.Run(); err != nil {
 			b.Fatal(err)
 		}
+		wall = time.Since(start)
 		if text, err := os.ReadFile(out.Name()); err != nil || bytes.Count(text, []byte(marker)) != tasks {
 			b.Fatalf("%s did not list %d tasks: %v", command[0], tasks, err)
 		}
-		return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+		return wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
-	var ours time.Duration
+	var wall, cpu time.Duration
 	for b.Loop() {
-		ours += cpuTime("\ntask ", "anetool", "hwx", "disasm", path)
+		w, c := timed("\ntask ", "anetool", "hwx", "disasm", path)
+		wall, cpu = wall+w, cpu+c
 	}
-	each := ours.Seconds() / float64(b.N)
-	b.ReportMetric(1000*each, "cpu-ms")
+	wall, cpu = wall/time.Duration(b.N), cpu/time.Duration(b.N)
+	b.ReportMetric(1000*cpu.Seconds(), "cpu-ms")
 	if script := os.Getenv("ANETOOL_PEER_HWX"); script != "" {
-		peer := cpuTime("[ANE Task ", "python3", script, path).Seconds()
-		b.ReportMetric(1000*peer, "peer-cpu-ms")
-		b.ReportMetric(peer/each, "x-faster")
+		peerWall, peerCPU := timed("[ANE Task ", "python3", script, path)
+		b.ReportMetric(1000*peerCPU.Seconds(), "peer-cpu-ms")
+		b.ReportMetric(peerCPU.Seconds()/cpu.Seconds(), "x-faster")
+		b.ReportMetric(peerWall.Seconds()/wall.Seconds(), "x-faster-wall")
 	}
 }

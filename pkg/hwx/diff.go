@@ -17,11 +17,12 @@ type Diff struct {
 	// WeightBytes counts the bytes of the weight sections that differ, or that
 	// only one program has.
 	WeightBytes int `json:"weights_differing_bytes"`
-	// Truncated says that Tasks stops early, after 262,144 changed registers.
+	// Truncated says that Tasks stops early, after 65,536 changed registers.
 	Truncated bool `json:"truncated"`
 }
 
-const maxRegisterChanges = 1 << 18
+// maxRegisterChanges bounds memory: each change takes a few kB as JSON.
+const maxRegisterChanges = 1 << 16
 
 // Empty reports whether nothing differs.
 func (d *Diff) Empty() bool { return len(d.Properties) == 0 && len(d.Tasks) == 0 && d.WeightBytes == 0 }

@@ -27,15 +27,25 @@ type HWX struct {
 	Problem *string `json:"problem"`
 }
 
-// findHWX follows a companion file. The system's bundles hold the .hwx itself;
-// a cache's hold a model.anehash that names it.
+// HWXNames returns the names that a program has in a segment's folder (REPORTED
+// by the file lists of ipsw-diff/macos-27).
+func HWXNames() []string { return []string{hwxName, "net.hwx"} }
+
+// findHWX follows a companion file. The system's bundles hold the .hwx itself,
+// which may be named by its folder; a cache's hold a model.anehash that names it.
 func (r *Reader) findHWX(root *os.Root, name string) *HWX {
-	if filepath.Ext(name) != ".anehash" {
-		return openHWX(filepath.Join(root.Name(), name))
+	isHash, dir := filepath.Ext(name) == ".anehash", name
+	if isHash {
+		dir = filepath.Dir(name)
 	}
-	beside := File{Path: filepath.Join(filepath.Dir(name), hwxName)}
-	if beside.check(root); beside.Status == Present {
-		return openHWX(filepath.Join(root.Name(), beside.Path))
+	for _, inner := range HWXNames() {
+		file := File{Path: filepath.Join(dir, inner)}
+		if file.check(root); file.Status == Present {
+			return openHWX(filepath.Join(root.Name(), file.Path))
+		}
+	}
+	if !isHash {
+		return openHWX(filepath.Join(root.Name(), name))
 	}
 	data, err := readFile(root, name, maxHashFile)
 	if err != nil {

@@ -39,8 +39,9 @@ func (p *Program) readPlacement(root *os.Root) {
 		p.problemf("%v", err)
 		return
 	}
-	// Public readers of this file allow op names like "space::op", which model.mil never has.
-	text = regexp.MustCompile(`( = )(?:\w+::)+(\w+\()`).ReplaceAll(text, []byte("$1$2"))
+	// Op names here may have a prefix, as in "space::op" and
+	// "ios17.op", which model.mil never has.
+	text = regexp.MustCompile(`( = )(?:\w+::|[A-Za-z]\w*\.)+(\w+\()`).ReplaceAll(text, []byte("$1$2"))
 	program, err := mil.Parse(analyticsName, text)
 	if list, ok := errors.AsType[mil.ErrorList](err); ok && len(list) > 0 {
 		err = list[0]

@@ -19,6 +19,7 @@ const (
 	maxProgramsInFull = 10 // without --all
 	maxReasons        = 10
 	maxChain          = 24
+	maxChains         = 3
 )
 
 func (v *dumpView) Text(t *render.Text) {
@@ -111,10 +112,25 @@ func headline(p *bundle.Program) string {
 	}
 	onANE := render.Count(*p.ANESegments, "ANE segment")
 	if len(p.Functions) > 1 {
-		return fmt.Sprintf("%s (%s)", render.Count(len(p.Functions), "function"), onANE)
+		return fmt.Sprintf("%s: %s (%s)", render.Count(len(p.Functions), "function"), chains(p.Functions), onANE)
 	}
 	f := p.Functions[0]
 	return fmt.Sprintf("%s: %s (%s)", render.Count(len(f.Segments), "segment"), chain(f), onANE)
+}
+
+// chains spells the different ways in which the functions run.
+func chains(functions []bundle.Function) string {
+	var distinct []string
+	for _, f := range functions {
+		switch text := chain(f); {
+		case slices.Contains(distinct, text):
+		case len(distinct) == maxChains:
+			return strings.Join(distinct, "; ") + "; ..."
+		default:
+			distinct = append(distinct, text)
+		}
+	}
+	return strings.Join(distinct, "; ")
 }
 
 // chain spells a function's segments, as in "CPU > ANE > CPU".

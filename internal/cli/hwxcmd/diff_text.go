@@ -28,7 +28,11 @@ func (v *diffView) Text(t *render.Text) {
 	}
 	t.Blank()
 	summary := fmt.Sprintf("differences in %s and %s", render.Count(len(v.Tasks), "task"), render.Count(registers, "register"))
-	if !v.A.Stream && !v.B.Stream {
+	switch {
+	case v.A.Stream || v.B.Stream:
+	case v.WeightBytes == 0:
+		summary += "; the weights are the same"
+	default:
 		summary += ", and in " + render.Count(v.WeightBytes, "byte") + " of weights"
 	}
 	t.Line(summary)

@@ -69,9 +69,11 @@ func (w *registerWriter) endBlock() {
 }
 
 func (w *registerWriter) put(texts ...string) {
+	out := w.out
 	for _, text := range texts {
-		w.out = append(w.out, text...)
+		out = append(out, text...)
 	}
+	w.out = out
 }
 
 // skip notes an absent register. Neighbours in an array become one range: Name[2-15].
@@ -120,10 +122,11 @@ func (w *registerWriter) hex(value uint32, digits int) {
 	for digits < 8 && value>>(4*digits) != 0 {
 		digits++
 	}
-	w.put("0x")
+	out := append(w.out, "0x"...)
 	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {
-		w.out = append(w.out, "0123456789abcdef"[value>>shift&0xf])
+		out = append(out, "0123456789abcdef"[value>>shift&0xf])
 	}
+	w.out = out
 }
 
 func guessMark(grade chip.Grade) string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/anetool/anetool/internal/app/bundle"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/render"
@@ -47,6 +48,7 @@ type program struct {
 	*hwx.File
 	path   string
 	stream bool
+	forced bool // --arch overrode a whole file's header
 }
 
 // release closes the program. It was only read, so a failure loses nothing.
@@ -57,15 +59,8 @@ func (in input) open(env *cmdutil.Env, path string) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := os.Stat(path)
-	if err != nil {
+	if path, err = programFile(path); err != nil {
 		return nil, err
-	}
-	if inner := filepath.Join(path, "model.hwx"); info.IsDir() {
-		if _, err := os.Lstat(inner); err != nil {
-			return nil, sniff.WrongPath(path, "an hwx program")
-		}
-		path = inner
 	}
 	kind := sniff.Path(path)
 	if options.Stream && kind == sniff.HWX {
@@ -76,7 +71,7 @@ func (in input) open(env *cmdutil.Env, path string) (*program, error) {
 	notHWX := errors.Is(err, hwx.ErrNotHWX)
 	switch {
 	case err == nil:
-		return &program{file, path, options.Stream}, nil
+		return &program{file, path, options.Stream, !options.Stream && options.Arch != 0}, nil
 	case notHWX && kind == sniff.Unknown:
 		return nil, withStreamHint(sniff.WrongPath(path, "an hwx program"), path)
 	case notHWX:
@@ -87,6 +82,19 @@ func (in input) open(env *cmdutil.Env, path string) (*program, error) {
 		return nil, withStreamHint(err, path)
 	}
 	return nil, err
+}
+
+// programFile returns path, or the program in it if it is a segment's folder.
+func programFile(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return path, err
+	}
+	for _, name := range bundle.HWXNames() {
+		if _, err := os.Lstat(filepath.Join(path, name)); err == nil {
+			return filepath.Join(path, name), nil
+		}
+	}
+	return "", sniff.WrongPath(path, "an hwx program")
 }
 
 // withStreamHint names the generations under which a file decodes as a stream, if there are any.
@@ -118,6 +126,8 @@ func (p *program) failure() error {
 	switch {
 	case p.stream:
 		return withStreamHint(hint.With(err, "check --arch, and that the stream was copied whole"), p.path)
+	case p.forced:
+		return hint.With(err, "--arch overrides the generation that the file names; try without it")
 	case p.Arch == 0:
 		return hint.With(err, "for a chip newer than this version of anetool, try --arch h18")
 	case p.Arch < chip.H13:
