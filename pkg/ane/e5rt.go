@@ -22,6 +22,9 @@ func (p *Program) loadE5(ctx context.Context, source *source, declared *declarat
 			return err
 		}
 	}
+	if p.options.QoS != DefaultQoS {
+		p.note("The e5rt path takes no QoS, so %d is not used.", p.options.QoS)
+	}
 	library, err := p.compileE5(source)
 	if err != nil {
 		return err

@@ -12,7 +12,9 @@ import (
 )
 
 func TestLookup(t *testing.T) {
-	dir, models := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	models, err := filepath.EvalSymlinks(t.TempDir()) // on a Mac, /var is a link
+	must(t, err)
 	model := func(name string, age time.Duration) string {
 		path := filepath.Join(models, name)
 		write(t, filepath.Join(path, "model.mil"), "program")
@@ -55,7 +57,7 @@ func TestLookup(t *testing.T) {
 		t.Errorf("with the build unknown: %s", a.Verdict)
 	}
 
-	_, err := e5test.Simple("25G83/AB/model.milhash", nil, e5test.ANE).WriteBundle(e5test.EntryDir(dir, thisBuild, "indirect"))
+	_, err = e5test.Simple("25G83/AB/model.milhash", nil, e5test.ANE).WriteBundle(e5test.EntryDir(dir, thisBuild, "indirect"))
 	must(t, err)
 	if a := scanOf(t, thisBuild, dir).Lookup("/never"); a.Verdict != CannotTell {
 		t.Errorf("beside an entry that names no model: %s", a.Verdict)

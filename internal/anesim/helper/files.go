@@ -23,6 +23,14 @@ func writeBundle(r *request, model *mil.Model) error {
 		return withCode(9, "the cache folder must exist: %w", err)
 	}
 	program := e5test.Program{Platform: m4, Source: filepath.Join(r.Path, "model.mil")}
+	if _, rest, found := strings.Cut(strings.Trim(string(r.Options["custom"]), `"`), "TargetArchitecture="); found {
+		name, _, _ := strings.Cut(rest, " ")
+		target, err := chip.Lookup(name)
+		if err != nil {
+			return err
+		}
+		program.Platform = target.Platform
+	}
 	for _, fn := range model.Program.Functions {
 		inputs, outputs := variables(fn)
 		f := e5test.Function{Name: fn.Name, Inputs: operands(inputs), Outputs: operands(outputs)}

@@ -44,7 +44,8 @@ type Result struct {
 	// Ops are those of the smallest failing program, constants aside, at their places in the original.
 	Ops      []milslice.Place `json:"ops"`
 	TotalOps int              `json:"total_ops"`
-	// Minimal reports that the search ran to its end: without any one of Ops, the failure goes.
+	// Minimal reports that the search ran to its end: each of Ops is needed, for the failure or
+	// to make a value that no ANE input could hold.
 	Minimal        bool              `json:"minimal"`
 	Refusal        *string           `json:"refusal"`
 	Written        *string           `json:"written"`

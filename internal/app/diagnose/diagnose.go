@@ -73,7 +73,7 @@ func Describe(err error, findings []Finding) *Failure {
 		return nil
 	}
 	f.Matches = explain.Text(err.Error() + "\n" + f.Output)
-	if f.Cause != worker.Interrupted && f.Phase != string(ane.PhaseEvaluate) {
+	if phase := ane.Phase(f.Phase); f.Cause != worker.Interrupted && (phase == ane.PhaseCompile || phase == ane.PhaseLoad) {
 		f.Findings = findings
 	}
 	return &f

@@ -44,6 +44,9 @@ func readInputs(ports []device.Port, arguments []string) (*inputSet, error) {
 		if _, err := os.Stat(argument); !named || err == nil && !slices.Contains(s.names(), name) {
 			name, file = "", argument
 		}
+		if file == "" {
+			return nil, fmt.Errorf("-i %q names no file: want NAME=FILE.npy", argument)
+		}
 		if err := s.readFile(name, file); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +64,9 @@ type job struct {
 func Run(ctx context.Context, options Options) (*Result, error) {
 	j := &job{Options: options, result: &Result{Model: options.Name, Seed: options.Seed}}
 	j.compile = device.CompileOptions{Function: options.Function, Shapes: map[string]tensor.Shape{}}
+	if info, err := os.Stat(j.OutputDir); err == nil && !info.IsDir() { // found now, it costs no compile
+		return j.result, fmt.Errorf("%s is a file, and a folder is wanted", j.OutputDir)
+	}
 	if j.Model != nil {
 		if err := j.prepare(); err != nil {
 			return j.result, err
@@ -171,7 +175,8 @@ func (j *job) load(ctx context.Context, on device.Device) (device.Program, error
 func (j *job) evaluate(ctx context.Context, program device.Program) (first *device.Result, err error) {
 	info := program.Info()
 	j.result.setLoaded(info, j.Attributes)
-	if j.inputs == nil { // an .hwx names its ports only once it is loaded
+	if j.Model == nil { // an .hwx is not compiled, and names its ports only once it is loaded
+		j.result.Timing.CompileMS = nil
 		if j.inputs, err = readInputs(info.Inputs, j.Inputs); err != nil {
 			return nil, err
 		}

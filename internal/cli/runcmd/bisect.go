@@ -65,7 +65,7 @@ func (v bisectView) Text(t *render.Text) {
 		t.Linef("The model compiles on %s: there is nothing to shrink.", *v.Device)
 		return
 	case v.Minimal:
-		t.Styledf(render.Bold, "%d of %s are enough to fail on %s:", len(v.Ops), render.Count(v.TotalOps, "op"), *v.Device)
+		t.Styledf(render.Bold, "The smallest program that fails on %s has %d of %s:", *v.Device, len(v.Ops), render.Count(v.TotalOps, "op"))
 	default:
 		t.Styledf(render.Bold, "Stopped early, at %d of %s that still fail on %s:", len(v.Ops), render.Count(v.TotalOps, "op"), *v.Device)
 	}

@@ -89,7 +89,10 @@ func remark(o run.Output) string {
 }
 
 func (v runView) writeTiming(t *render.Text) {
-	compile, steady := render.Milliseconds(*v.Timing.CompileMS), ""
+	var compile, steady string
+	if v.Timing.CompileMS != nil {
+		compile = render.Milliseconds(*v.Timing.CompileMS)
+	}
 	switch {
 	case v.CacheHit == nil:
 	case *v.CacheHit:
