@@ -93,10 +93,10 @@ func (s *scanner) searchRoot(root string) error {
 			return nil
 		}
 	}
-	switch name := filepath.Base(resolved); {
-	case name == anedName || name == coreAIName:
+	switch filepath.Base(resolved) {
+	case anedName, coreAIName:
 		s.addForeign(root)
-	case name == cacheName:
+	case cacheName:
 		s.addCache(root, "")
 	default:
 		if s.looksLikeCache(root) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -81,28 +82,21 @@ type pruner struct {
 	systemBuild string
 	list        func(context.Context) ([]process, error)
 
+	inside  map[string]int // how many entries are left in each folder
 	listed  time.Time
 	running running
 	listErr error
 }
 
 func (p *pruner) prune(ctx context.Context, r *Report) ([]Outcome, error) {
-	var outcomes []Outcome
-	// A key folder can only go once the compiles in it have.
-	var bundles, keys []*Entry
-	for _, e := range r.Select(p.Filter) {
-		if e.Kind == Key {
-			keys = append(keys, e)
-		} else {
-			bundles = append(bundles, e)
-		}
+	p.inside = map[string]int{}
+	for _, e := range r.Entries {
+		p.inside[filepath.Dir(e.Path)]++
 	}
-	for _, e := range append(bundles, keys...) {
+	var outcomes []Outcome
+	for _, e := range p.candidates(r) {
 		if err := ctx.Err(); err != nil {
 			return outcomes, err
-		}
-		if p.Filter == (Filter{}) && e.State != OldBuild && e.State != Abandoned {
-			continue
 		}
 		o := Outcome{Entry: e, Action: WouldRemove, Reason: p.objection(ctx, e)}
 		if o.Reason != "" {
@@ -113,9 +107,28 @@ func (p *pruner) prune(ctx context.Context, r *Report) ([]Outcome, error) {
 				o.Action, o.Reason = Failed, err.Error()
 			}
 		}
+		if o.Action == WouldRemove || o.Action == Removed {
+			p.inside[filepath.Dir(e.Path)]--
+		}
 		outcomes = append(outcomes, o)
 	}
 	return outcomes, nil
+}
+
+// candidates returns the entries asked for. Key folders come last, since one can
+// only go once the compiles in it have.
+func (p *pruner) candidates(r *Report) []*Entry {
+	var bundles, keys []*Entry
+	for _, e := range r.Select(p.Filter) {
+		switch {
+		case p.Filter == (Filter{}) && e.State != OldBuild && e.State != Abandoned:
+		case e.Kind == Key:
+			keys = append(keys, e)
+		default:
+			bundles = append(bundles, e)
+		}
+	}
+	return append(bundles, keys...)
 }
 
 // objection says why e must stay, or returns "".
@@ -127,6 +140,8 @@ func (p *pruner) objection(ctx context.Context, e *Entry) string {
 		return "it belongs to the system, aned or Core AI"
 	case e.Kind == Key && e.OSBuild == "":
 		return "it is neither a bundle nor in the folder of an OS build"
+	case e.Kind == Key && p.inside[e.Path] > 0:
+		return "it holds an entry that stays"
 	case e.compiling:
 		return "its compile may still be running"
 	case e.State == OldBuild && p.systemBuild != "" && sameBuild(e.OSBuild, p.systemBuild):

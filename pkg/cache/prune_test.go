@@ -333,3 +333,13 @@ func TestASecurityResponseIsNoOtherBuild(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyStaysWithItsRunningCompile(t *testing.T) {
+	dir := t.TempDir()
+	key := filepath.Join(dir, cacheName, oldBuild, "key")
+	write(t, filepath.Join(key, milHashName), "x")
+	addCompile(t, key, os.Getpid(), 0)
+	for _, really := range []bool{false, true} {
+		refused(t, pruneWith(t, scanOf(t, thisBuild, dir), PruneOptions{Delete: really}), key, Skipped, "an entry that stays")
+	}
+}

@@ -122,7 +122,8 @@ func (w *registerWriter) hex(value uint32, digits int) {
 	for digits < 8 && value>>(4*digits) != 0 {
 		digits++
 	}
-	out := append(w.out, "0x"...)
+	w.put("0x")
+	out := w.out
 	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {
 		out = append(out, "0123456789abcdef"[value>>shift&0xf])
 	}
