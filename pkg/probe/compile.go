@@ -50,6 +50,9 @@ func measureCompile(s *session) {
 	if s.Native != nil {
 		s.planned++
 	}
+	// A process's first compile also pays for starting the compiler. If it fails, so will the first point.
+	s.progress("warming up the compiler")
+	_, _ = s.compileChecked(s.device, unseenStack(sizes[0]), new(Point), nil)
 	for _, size := range sizes {
 		// Apple's cache outlives this process, so the seed cannot choose these.
 		stacks := make([]graph.Stack, rounds)
@@ -216,8 +219,12 @@ func analyzeCompile(_ *Result, points []Point) []Finding {
 		first, last := sized[0], sized[len(sized)-1]
 		growth := float64(*last.E5Bytes) / float64(*first.E5Bytes)
 		side := float64(last.Params.Size) / float64(first.Params.Size)
-		findings = append(findings, finding("e5-size", "The E5 file goes from %d to %d bytes while the weights grow %s times.",
-			*first.E5Bytes, *last.E5Bytes, figure(side*side)).of(growth))
+		change := fmt.Sprintf("goes from %d to", *first.E5Bytes)
+		if growth == 1 {
+			change = "stays at"
+		}
+		findings = append(findings, finding("e5-size", "The E5 file %s %d bytes while the weights grow %s times.",
+			change, *last.E5Bytes, figure(side*side)).of(growth))
 	}
 	for _, p := range of(caseReload) {
 		switch p.Answer {

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
 	"github.com/anetool/anetool/pkg/probe/internal/stats"
@@ -34,16 +35,26 @@ func analyzeDepth(_ *Result, points []Point) []Finding {
 		depths, times = append(depths, float64(p.Params.Depth)), append(times, *p.MedianMS)
 	}
 	fixed, perLayer, ok := stats.Line(depths, times)
-	switch {
-	case !ok || len(points) < fewest:
+	if !ok || len(points) < fewest {
 		return tooFew(len(points), fewest, "fit a line")
-	case perLayer <= 0:
-		return []Finding{finding("no-layer-cost", "Time does not grow with depth here: the layers are too small to show. Try more channels.")}
+	}
+	// A cost counts only if it stands clear of how far the points lie from the line.
+	const sigmas = 3
+	var misses []float64
+	for i := range times {
+		misses = append(misses, (times[i]-fixed-perLayer*depths[i])/times[i])
+	}
+	margin := sigmas * stats.Spread(misses) * slices.Min(times)
+	if perLayer*(slices.Max(depths)-slices.Min(depths)) <= margin {
+		return []Finding{finding("no-layer-cost", "No growth of time with depth stands clear of the noise. Try more channels.")}
 	}
 	layer := graph.Stack{In: points[0].Params.Channels, Out: points[0].Params.Channels, Positions: points[0].Params.Spatial, Depth: 1}
-	findings := []Finding{finding("layer-cost", "Each layer adds %s ms, a rate of %s TFLOPS without the fixed cost.",
-		figure(perLayer), figure(layer.Operations()/perLayer/1e9)).of(perLayer)}
-	if fixed <= 0 {
+	rate := ""
+	if layer.Operations() > 0 {
+		rate = ", a rate of " + figure(layer.Operations()/perLayer/1e9) + " TFLOPS without the fixed cost"
+	}
+	findings := []Finding{finding("layer-cost", "Each layer adds %s ms%s.", figure(perLayer), rate).of(perLayer)}
+	if fixed <= margin {
 		return append(findings, finding("no-fixed-cost", "The fixed cost of an evaluation is too small to tell from the noise."))
 	}
 	return append(findings, finding("fixed-cost", "Each evaluation has a fixed cost of %s ms, as much as %s layers.",

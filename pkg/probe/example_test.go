@@ -24,8 +24,8 @@ func Example() {
 	}
 	// Output:
 	// Measured on the CPU reference. It says nothing about an ANE.
-	// matmul size=32: ok, 5 timings, 1024 values checked
-	// matmul size=64: ok, 5 timings, 4096 values checked
+	// matmul size=32: ok, 5 timings, 96 values checked
+	// matmul size=64: ok, 5 timings, 192 values checked
 }
 
 func ExampleGenerate() {

@@ -145,8 +145,8 @@ func TestOpsComparesTheDeviceWithLint(t *testing.T) {
 				t.Errorf("%s is %q, want %q in it", kind, text, want)
 			}
 		}
-		if rested := time.Since(start); rested != 2*restAfterRefusal {
-			t.Errorf("rested for %v after two refusals", rested)
+		if rested := time.Since(start); rested != 3*restAfterFailure {
+			t.Errorf("rested for %v after two refusals and a time-out", rested)
 		}
 	})
 }

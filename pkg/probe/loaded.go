@@ -20,16 +20,11 @@ type loaded struct {
 	point   *Point
 }
 
-// compileError marks an error as the compiler's or the loader's.
-type compileError struct{ error }
-
-func (c compileError) Unwrap() error { return c.error }
-
 // with loads g on dev for as long as use runs, so that a sweep never holds more than one program.
 func (s *session) with(dev device.Device, g *graph.Graph, p *Point, use func(l *loaded) error) error {
-	program, err := dev.Compile(s.ctx, g.Model, device.CompileOptions{})
+	program, err := s.compile(dev, g.Model)
 	if err != nil {
-		return compileError{fmt.Errorf("compile: %w", err)}
+		return err
 	}
 	if native := program.Info().Native; native != nil {
 		p.Path = native.Path
@@ -58,7 +53,7 @@ func (l *loaded) runUnchecked(options device.RunOptions) (*device.Result, error)
 // run evaluates, and checks the output of the last evaluation.
 func (l *loaded) run(options device.RunOptions) (*device.Result, error) {
 	if l.want == nil {
-		want, err := expect(l.s.ctx, l.graph)
+		want, err := l.expect()
 		if err != nil {
 			return nil, err
 		}
@@ -69,6 +64,14 @@ func (l *loaded) run(options device.RunOptions) (*device.Result, error) {
 		return nil, err
 	}
 	return result, l.want.check(result, l.point)
+}
+
+// expect does not let the CPU reference be its own judge, where there is another.
+func (l *loaded) expect() (*expected, error) {
+	if l.s.device.Name() == device.CPU && l.graph.Direct != nil {
+		return expectDirect(l.graph)
+	}
+	return expect(l.s.ctx, l.graph)
 }
 
 // warmUp runs the graph for long enough to wake the device and fill its caches, and returns the time of one evaluation.

@@ -102,7 +102,7 @@ func analyzeMatmul(_ *Result, points []Point) []Finding {
 		at(float64(best.Params.Size)).of(*best.TFLOPS)}
 	if half := slices.IndexFunc(own, func(p Point) bool { return *p.TFLOPS >= *best.TFLOPS/2 }); half > 0 {
 		size := own[half].Params.Size
-		findings = append(findings, finding("half-rate", "Matrices smaller than %d reach less than half of that.", size).at(float64(size)))
+		findings = append(findings, finding("half-rate", "The sizes tried under %d reach less than half of that.", size).at(float64(size)))
 	}
 	if rival, ok := fastest(filter(points, func(p Point) bool { return p.Params.Form != formMatmul })); ok {
 		ratio := *best.TFLOPS / *rival.TFLOPS
@@ -144,13 +144,21 @@ func analyzeConvVsMatmul(_ *Result, points []Point) []Finding {
 	const noticeable = 1.15
 	typical, least, most := stats.Median(speedups), slices.Min(speedups), slices.Max(speedups)
 	verdict := finding("no-difference", "Neither form is clearly faster: conv is typically %s times as fast as matmul", figure(typical))
+	// One form must win at three sizes in four.
+	wins := func(won func(speedup float64) bool) bool {
+		return 4*len(slices.DeleteFunc(slices.Clone(speedups), won)) <= len(speedups)
+	}
 	switch {
-	case typical > noticeable:
+	case typical > noticeable && wins(func(speedup float64) bool { return speedup > 1 }):
 		verdict = finding("conv-faster", "Conv is typically %s times as fast as matmul", figure(typical))
-	case typical < 1/noticeable:
+	case typical < 1/noticeable && wins(func(speedup float64) bool { return speedup < 1 }):
 		verdict = finding("matmul-faster", "Matmul is typically %s times as fast as conv", figure(1/typical))
 		least, most = 1/most, 1/least
 	}
-	verdict.Text += " (from " + figure(least) + " to " + figure(most) + " across the sizes)."
+	across := "from " + figure(least) + " to " + figure(most) + " across the sizes"
+	if len(speedups) == 1 {
+		across = "at the one size that has both"
+	}
+	verdict.Text += " (" + across + ")."
 	return []Finding{verdict.of(typical)}
 }

@@ -4,15 +4,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
 )
-
-// restAfterRefusal spaces out failed compiles, a burst of which is REPORTED to
-// stall Apple's compiler for everyone (sbryngelson/ane-guide, chapter 19).
-const restAfterRefusal = 15 * time.Second
 
 func opsProbe() Probe {
 	return Probe{
@@ -24,15 +19,15 @@ func opsProbe() Probe {
 func measureOps(s *session) {
 	cases := slices.DeleteFunc(graph.OpCases(), func(c graph.OpCase) bool { return s.Quick && !c.Quick })
 	s.planned = len(cases)
+	if s.device.Name() == device.CPU {
+		s.notef("The CPU reference is compared with itself here, so this shows only which cases it can run.")
+	}
 	for i, c := range cases {
 		isControl := i == 0
-		switch status := s.point(Params{Case: c.Name}, func(p *Point) error { return s.tryOp(c, isControl, p) }); {
-		case isControl && status != OK:
+		status := s.point(Params{Case: c.Name}, func(p *Point) error { return s.tryOp(c, isControl, p) })
+		if isControl && status != OK {
 			s.notef("The other cases were not tried: where a plain conv does not work, a refusal says nothing about an op.")
 			return
-		case status == Refused && s.device.Name() == device.ANE && !s.Quick:
-			s.progress("resting after a failed compile")
-			_ = s.sleep(restAfterRefusal) // an interruption stops the next point
 		}
 	}
 }
@@ -73,7 +68,7 @@ func withoutStatus(err error) error {
 
 func analyzeOps(r *Result, points []Point) []Finding {
 	tried := filter(r.Points, func(p Point) bool { return p.Status != Failed })
-	findings := []Finding{finding("ops-accepted", "%d of %d cases compile and give the right output.", len(points), len(tried)).of(float64(len(points)))}
+	findings := []Finding{finding("ops-accepted", "%d of %d cases compile and agree with the CPU reference.", len(points), len(tried)).of(float64(len(points)))}
 	list := func(kind, heading string, keep func(Point) bool) int {
 		var names []string
 		for _, p := range filter(tried, keep) {

@@ -28,6 +28,7 @@ type session struct {
 	// failures are the errors of the points that make the run fail.
 	failures []error
 	surveys  bool
+	pace     pace
 }
 
 // choose returns the default that suits the session. The stand-in computes on the CPU.
@@ -63,7 +64,9 @@ func (s *session) scattered(sizes []int, measure func(size int)) {
 	})
 }
 
-func (s *session) stopped() bool { return s.ctx.Err() != nil || s.unavailable != nil }
+func (s *session) stopped() bool {
+	return s.ctx.Err() != nil || s.unavailable != nil || s.pace.hopeless()
+}
 
 func (s *session) notef(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !s.stopped() && !slices.Contains(s.result.Notes, note) {

@@ -11,7 +11,7 @@ import (
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
 )
 
-// expected is what the CPU reference gives for all of a graph's output, or for a sample of it.
+// expected is all of a graph's right output, or a sample of it.
 type expected struct {
 	values    []float32
 	index     func(i int) int // where values[i] is in the output
@@ -19,30 +19,40 @@ type expected struct {
 	tolerance float64
 }
 
+// expect asks the CPU reference.
 func expect(ctx context.Context, g *graph.Graph) (*expected, error) {
+	computed, index := g, func(i int) int { return i }
+	if g.Sample != nil {
+		computed, index = &g.Sample.Graph, g.Sample.Index
+	}
+	values, err := reference(ctx, computed)
+	if err != nil {
+		return nil, fmt.Errorf("CPU reference: %w", err)
+	}
+	return newExpected(g, values, index)
+}
+
+// expectDirect uses the graph's own plain arithmetic.
+func expectDirect(g *graph.Graph) (*expected, error) {
+	values, index := g.Direct()
+	return newExpected(g, values, index)
+}
+
+func newExpected(g *graph.Graph, values []float32, index func(i int) int) (*expected, error) {
 	function, err := g.Model.Function("")
 	if err != nil {
 		return nil, err
 	}
-	want := &expected{index: func(i int) int { return i }}
-	want.total, _ = function.Ops[len(function.Ops)-1].Outputs[0].Type.Shape.Count()
-	computed := g
-	if g.Sample != nil {
-		computed, want.index = &g.Sample.Graph, g.Sample.Index
-	}
-	if want.values, err = reference(ctx, computed); err != nil {
-		return nil, fmt.Errorf("CPU reference: %w", err)
-	}
+	total, _ := function.Ops[len(function.Ops)-1].Outputs[0].Type.Shape.Count()
 	var squares float64
-	for _, v := range want.values {
+	for _, v := range values {
 		squares += float64(v) * float64(v)
 	}
-	size := math.Sqrt(squares / float64(len(want.values)))
+	size := math.Sqrt(squares / float64(len(values)))
 	if !(size > 1e-3 && size < 1e3) {
 		return nil, errors.New("the graph's values vanish or overflow in fp16, so its output cannot be checked: use more channels or fewer layers")
 	}
-	want.tolerance = g.Tolerance * size
-	return want, nil
+	return &expected{values: values, index: index, total: total, tolerance: g.Tolerance * size}, nil
 }
 
 func reference(ctx context.Context, g *graph.Graph) ([]float32, error) {
@@ -73,7 +83,7 @@ func (e *expected) check(result *device.Result, p *Point) error {
 		}
 	}
 	if p.Check.MaxAbsError > e.tolerance {
-		return wrongf("the output is up to %s from the CPU reference; %s is allowed", figure(p.Check.MaxAbsError), figure(e.tolerance))
+		return wrongf("the output is up to %s from the reference; %s is allowed", figure(p.Check.MaxAbsError), figure(e.tolerance))
 	}
 	return nil
 }

@@ -23,6 +23,9 @@ type Graph struct {
 	Tolerance float64
 	// Sample, if not nil, is a smaller graph that gives a part of the same output.
 	Sample *Sample
+	// Direct, if not nil, works out a part of the output without the model:
+	// values[i] is its element index(i).
+	Direct func() (values []float32, index func(i int) int)
 }
 
 // Sample is a graph whose output element i is element Index(i) of a larger graph's.

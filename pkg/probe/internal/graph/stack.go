@@ -84,6 +84,7 @@ func (s Stack) Build() (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	whole.Direct = func() ([]float32, func(int) int) { return s.direct(weights, input) }
 	const sampledMultiplications, fewestPositions = 1 << 26, 8
 	narrow := s
 	narrow.Positions = max(int(sampledMultiplications/s.Weights()), fewestPositions)
@@ -93,9 +94,9 @@ func (s Stack) Build() (*Graph, error) {
 	picked := spread(random, narrow.Positions, s.Positions)
 	index := func(i, channels int) int {
 		if s.Form == Matmul {
-			return picked[i/channels]*channels + i%channels
+			return s.offset(picked[i/channels], i%channels, channels)
 		}
-		return i/len(picked)*s.Positions + picked[i%len(picked)]
+		return s.offset(picked[i%len(picked)], i/len(picked), channels)
 	}
 	twin, err := narrow.graph(weights, Filled(func(i int) float64 { return input.At(index(i, s.In)) }, narrow.shape(s.In)...))
 	if err != nil {
@@ -103,6 +104,14 @@ func (s Stack) Build() (*Graph, error) {
 	}
 	whole.Sample = &Sample{*twin, func(i int) int { return index(i, s.Out) }}
 	return whole, nil
+}
+
+// offset is the place of one value in an activation of that many channels.
+func (s Stack) offset(position, channel, channels int) int {
+	if s.Form == Matmul {
+		return position*channels + channel
+	}
+	return channel*s.Positions + position
 }
 
 // spread picks count of 0 to total-1: both ends, where padding goes wrong, and one from each stretch between.
@@ -197,11 +206,13 @@ func (s Stack) model(weights []*tensor.Tensor) (*mil.Model, error) {
 	return builder.Model()
 }
 
+// int8Step makes int8 cover four standard deviations of an activation.
+const int8Step = 1.0 / 32
+
 // throughInt8 and dequantized give the pattern that is REPORTED to run as int8
 // on the ANE (maderix/ANE, ane_int8_bench.m).
 func throughInt8(f *mil.FunctionBuilder, x mil.Operand) mil.Operand {
-	const step = 1.0 / 32 // int8 then covers four standard deviations
-	half, scale := f.TypeOf(x), mil.Bind("scale", mil.Scalar(tensor.FP16, step))
+	half, scale := f.TypeOf(x), mil.Bind("scale", mil.Scalar(tensor.FP16, int8Step))
 	quantized := f.Op("", "quantize", mil.TensorType(tensor.Int8, half.Shape...),
 		mil.Bind("input", x), scale, mil.Bind("output_dtype", mil.String("int8")))
 	return f.Op("", "dequantize", half, mil.Bind("input", quantized), scale)
