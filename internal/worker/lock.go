@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -21,16 +22,26 @@ const (
 // openLock opens the file that the child will lock. The parent keeps it open
 // too, so the lock lasts until the parent has removed a dead child's files.
 func openLock(executable string) (*os.File, error) {
-	if caches, err := os.UserCacheDir(); err == nil {
-		dir := filepath.Join(caches, "anetool")
-		if os.MkdirAll(dir, 0o755) == nil {
-			if f, err := os.OpenFile(filepath.Join(dir, "ane.lock"), os.O_RDONLY|os.O_CREATE, 0o644); err == nil {
-				return f, nil
-			}
+	if path := lockPath(); path != "" && os.MkdirAll(filepath.Dir(path), 0o755) == nil {
+		if f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0o644); err == nil {
+			return f, nil
 		}
 	}
-	// With no writable home, copies of one binary can still exclude each other.
+	// With nowhere to write, copies of one binary can still exclude each other.
 	return os.Open(executable)
+}
+
+// lockPath is one file for a whole Mac, whose ANE every user shares, sudo included.
+// Elsewhere the ANE is the stand-in, of which each home has its own.
+func lockPath() string {
+	if runtime.GOOS == "darwin" {
+		return "/tmp/anetool-ane.lock"
+	}
+	caches, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(caches, "anetool", "ane.lock")
 }
 
 func takeLock(ctx context.Context) error {

@@ -1,20 +1,42 @@
 package ane
 
 import (
+	"context"
+	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/anetool/anetool/internal/aneapi"
+	"github.com/anetool/anetool/internal/worker"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/e5"
 	"github.com/anetool/anetool/pkg/hwx"
 )
 
 // The tests in this file use the real ANE on a Mac that has one, and otherwise the stand-in.
+
+var holdLock = worker.NewJob("hold", func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil })
+
+// TestMain keeps other packages' tests off a real ANE meanwhile, through a worker that holds anetool's lock.
+func TestMain(m *testing.M) {
+	worker.ServeIfChild()
+	holder, err := worker.Start(worker.Options{Exclusive: runtime.GOOS == "darwin"})
+	if err == nil {
+		_, err = holdLock.RunIn(context.Background(), holder, struct{}{})
+	}
+	if err == nil {
+		m.Run()
+		err = holder.Close()
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
 
 // onHardwarePaths skips a path that this macOS lacks, or that fails where it is not on record as working. Auto must always work.
 func onHardwarePaths(t *testing.T, paths []Path, test func(t *testing.T, path Path)) {
