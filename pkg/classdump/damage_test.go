@@ -239,6 +239,11 @@ func TestHostileTablesAreRefusedCheaply(t *testing.T) {
 		want       string
 	}{
 		{"2^63 binds", "classic.dylib", binds("\x71\x00\xc0" + strings.Repeat("\xff", 8) + "\x7f\x00\x00"), "over the limit"},
+		{"binds and weak binds together", "classic.dylib", func(p patient) {
+			binds("\x71\x00\xc0\x80\x80\x18\x00\x00")(p) // 393,216 of them
+			info := p.command(dyldInfoOnly)
+			p.put(info+24, p.get(info+16))
+		}, "over the limit"},
 		{"bind in no segment", "classic.dylib", binds("\x7f\x00\x90\x00"), "damaged fixups"},
 		{"size of binds", "classic.dylib", func(p patient) { p.put32(p.command(dyldInfoOnly)+20, 0xffffffff) }, "outside __LINKEDIT"},
 		{"size of fixups", "chained.dylib", func(p patient) { p.put32(p.command(chainedFixups)+12, 0xffffffff) }, "outside __LINKEDIT"},

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxBinds       = 1 << 20
+	maxBinds       = 1 << 19  // go-macho needs about 300 bytes for each
 	maxImportNames = 64 << 20 // bytes, all together
 )
 
@@ -148,13 +148,18 @@ func (im *Image) loadBinds() error {
 	}
 	// Lazy binds are for functions only.
 	info.LazyBindSize = 0
+	var total uint64
 	for _, table := range [][2]uint32{{info.BindOff, info.BindSize}, {info.WeakBindOff, info.WeakBindSize}} {
 		opcodes, err := im.linkedit(table[0], table[1])
 		if err != nil {
 			return err
 		}
-		if err := measureBinds(opcodes); err != nil {
+		count, err := countBinds(opcodes)
+		if err != nil {
 			return err
+		}
+		if total += count; total > maxBinds {
+			return fmt.Errorf("over the limit of %d binds", maxBinds)
 		}
 	}
 	binds, err := im.file.GetBindInfo()
@@ -169,15 +174,15 @@ func (im *Image) loadBinds() error {
 	return err
 }
 
-// measureBinds checks how many binds the opcodes ask for: a few bytes can ask
-// for 2^64. Opcodes: mach-o/loader.h.
-func measureBinds(opcodes []byte) error {
+// countBinds counts the binds that the opcodes ask for, up to just over maxBinds:
+// a few bytes can ask for 2^64. Opcodes: mach-o/loader.h.
+func countBinds(opcodes []byte) (total uint64, err error) {
 	c := cursor{data: opcodes}
-	for total := uint64(0); len(c.data) > 0 && !c.failed; {
+	for len(c.data) > 0 && !c.failed && total <= maxBinds {
 		op := c.byte()
 		switch op & types.BIND_OPCODE_MASK {
 		case types.BIND_OPCODE_DONE:
-			return nil
+			return total, nil
 		case types.BIND_OPCODE_SET_SYMBOL_TRAILING_FLAGS_IMM:
 			c.string()
 		case types.BIND_OPCODE_SET_DYLIB_ORDINAL_ULEB, types.BIND_OPCODE_SET_ADDEND_SLEB,
@@ -196,12 +201,9 @@ func measureBinds(opcodes []byte) error {
 				c.uleb()
 			}
 		}
-		if total > maxBinds {
-			return fmt.Errorf("over the limit of %d binds", maxBinds)
-		}
 	}
 	if c.failed {
-		return errors.New("an operand is cut off")
+		return 0, errors.New("an operand is cut off")
 	}
-	return nil
+	return total, nil
 }
