@@ -54,7 +54,7 @@ func TestReadGivesWhatWasWritten(t *testing.T) {
 
 func TestReadRefusesATruncatedLine(t *testing.T) {
 	whole := savedSample(t)
-	for length := range len(whole) {
+	for length := range whole {
 		atLineEnd := length > 0 && (whole[length] == '\n' || whole[length-1] == '\n')
 		if _, err := readAll(whole[:length]); (err == nil) != atLineEnd {
 			t.Errorf("%d bytes give the error %v", length, err)

@@ -59,7 +59,7 @@ func TestInspect(t *testing.T) {
 
 func TestInspectSurvivesTruncation(t *testing.T) {
 	whole := signedProgram(macho.CpuArm64, 0, 0, allowVariables)
-	for length := range len(whole) {
+	for length := range whole {
 		if got, found := inspect(bytes.NewReader(whole[:length])); found {
 			t.Errorf("%d bytes of a plain program give %q", length, got.Cause)
 		}
