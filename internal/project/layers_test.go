@@ -26,7 +26,7 @@ var layers = [][]string{
 		"internal/suggest", "internal/textfile", "pkg/chip", "pkg/tensor",
 	},
 	{"internal/milop", "internal/milslice", "internal/sample", "pkg/classdump", "pkg/e5", "pkg/explain", "pkg/hwx", "pkg/mil"},
-	{"internal/aneraw", "internal/iosurface", "pkg/ane", "pkg/cpu", "pkg/device"},
+	{"internal/aneraw", "internal/coreml", "internal/iokit", "internal/iosurface", "internal/metal", "pkg/ane", "pkg/cpu", "pkg/device"},
 	{"pkg/cache", "pkg/lint", "pkg/probe", "pkg/trace"},
 	{"internal/app", "internal/livedump", "internal/milinfo", "internal/milview", "internal/worker"},
 	{"internal/plot", "internal/probeview", "internal/render"},

@@ -1,10 +1,10 @@
 package tracejob
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/trace"
 )
 
@@ -27,7 +27,10 @@ func Judge(s *trace.Summary, unhooked []string, whole bool) Verdict {
 	unknown := func(why string) Verdict { return Verdict{Answer: "unknown: " + why} }
 	switch {
 	case evaluations > 0:
-		answer := "yes: " + render.Count(evaluations, "evaluation") + " went to it"
+		answer := fmt.Sprintf("yes: %d evaluations went to it", evaluations)
+		if evaluations == 1 {
+			answer = "yes: 1 evaluation went to it"
+		}
 		if failedCompiles+failedEvaluations > 0 {
 			answer += ", but some compiles or evaluations failed"
 		}

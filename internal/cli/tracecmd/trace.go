@@ -7,6 +7,8 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -100,9 +102,15 @@ func (c *command) choose(cmd *cobra.Command, args []string) (source, error) {
 	return c.traceModel, refuse("a model", "children")
 }
 
-func isSavedTrace(path string) bool { return sniff.Path(path) == sniff.JSON }
+// isSavedTrace goes by the name too, so that a missing or empty trace is not taken for a model.
+func isSavedTrace(path string) bool {
+	return sniff.Path(path) == sniff.JSON || strings.EqualFold(filepath.Ext(path), ".jsonl")
+}
 
 func (c *command) readTrace(ctx context.Context, args []string, s *summary) error {
+	if kind := sniff.Path(args[0]); kind != sniff.JSON && kind != sniff.Unknown {
+		return sniff.WrongPath(args[0], "a saved trace")
+	}
 	file, err := os.Open(args[0])
 	if err != nil {
 		return err
