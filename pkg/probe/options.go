@@ -57,8 +57,8 @@ type Native interface {
 
 // Trial asks for one sequence of native calls.
 type Trial struct {
-	// Name says which. "reload" loads Models[0], overwrites its weight file with
-	// that of Models[1], unloads it, loads it again and evaluates it. Any
+	// Name says which. "reload" loads and unloads Models[0], overwrites its weight file
+	// with that of Models[1], loads it again and evaluates it. Any
 	// other is the name of the probe that asks, and Case is that of its point.
 	Name, Case string
 	// Repeat is how many rounds to time.

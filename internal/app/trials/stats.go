@@ -27,8 +27,9 @@ func (t *trial) perfStats(l *loaded) {
 	var request objc.ID
 	defer func() { objc.Release(request) }()
 	t.step("find classes", func() error { return aneapi.CheckOptional(aneapi.PerfStats).Err() })
+	t.step("unload", native(l.unload))
 	t.step("load with mask", native(func(p *objc.Pool) {
-		l.unload(p)
+		p.Fail(l.restage(t.models[0]))
 		l.load(p, statsOptions(p))
 	}))
 	t.step("build request", func() error {
