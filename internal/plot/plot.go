@@ -20,12 +20,15 @@ type Chart struct {
 type Axis struct {
 	Label string
 	Log   bool
+	// Binary puts the ticks of a log axis at powers of two.
+	Binary bool
 }
 
 // Series is a set of points drawn alike.
 type Series struct {
 	Name   string
 	Color  int // counts from 0; the palette repeats
+	Shape  int // of the markers in SVG; likewise
 	Dashed bool
 	Points []Point
 }
@@ -75,7 +78,7 @@ func (c Chart) scales() (x, y scale) {
 			xs, ys = append(xs, p.X), append(ys, p.Y)
 		}
 	}
-	return newScale(xs, c.X.Log), newScale(ys, c.Y.Log)
+	return newScale(xs, c.X), newScale(ys, c.Y)
 }
 
 // Number spells v with three significant digits, or as a whole number from 100 up.
@@ -84,4 +87,12 @@ func Number(v float64) string {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(v, 'g', 3, 64)
+}
+
+// Shorten cuts a name to at most that many characters, the last of which then says so.
+func Shorten(name string, most int) string {
+	if runes := []rune(name); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return name
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,13 +36,19 @@ func TestTextBars(t *testing.T) {
 	}
 }
 
+func TestBinaryTicks(t *testing.T) {
+	if got := newScale([]float64{3, 56}, Axis{Log: true, Binary: true}).ticks; !slices.Equal(got, []float64{4, 8, 16, 32, 64}) {
+		t.Errorf("the ticks are %v", got)
+	}
+}
+
 func TestAnyChartDraws(t *testing.T) {
 	value := rapid.OneOf(rapid.Float64(), rapid.Float64Range(0, 100), rapid.SampledFrom([]float64{0, 1, math.Inf(1), math.NaN()}))
 	rapid.Check(t, func(t *rapid.T) {
 		const name = `<b>"&`
 		chart := Chart{
-			X: Axis{name, rapid.Bool().Draw(t, "log x")}, Y: Axis{name, rapid.Bool().Draw(t, "log y")},
-			Bars: rapid.Bool().Draw(t, "bars"), Marks: []Mark{{value.Draw(t, "mark"), name}}, Series: []Series{{Name: name}},
+			X: Axis{name, rapid.Bool().Draw(t, "log x"), true}, Y: Axis{name, rapid.Bool().Draw(t, "log y"), false},
+			Bars: rapid.Bool().Draw(t, "bars"), Marks: []Mark{{value.Draw(t, "mark"), name}}, Series: []Series{{Name: name, Shape: rapid.IntRange(0, 5).Draw(t, "shape")}},
 		}
 		for range rapid.IntRange(0, 5).Draw(t, "points") {
 			chart.Series[0].Points = append(chart.Series[0].Points, Point{value.Draw(t, "x"), value.Draw(t, "y"), name})

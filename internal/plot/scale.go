@@ -12,11 +12,25 @@ type scale struct {
 	ticks     []float64
 }
 
-func newScale(values []float64, log bool) scale {
-	if log {
-		return logScale(slices.Min(values), slices.Max(values))
+func newScale(values []float64, axis Axis) scale {
+	if !axis.Log {
+		return linearScale(slices.Max(values))
 	}
-	return linearScale(slices.Max(values))
+	s := logScale(slices.Min(values), slices.Max(values))
+	if ticks := powersOfTwo(s.low, s.high); axis.Binary && len(ticks) > 1 {
+		s.ticks = ticks
+	}
+	return s
+}
+
+func powersOfTwo(low, high float64) []float64 {
+	const mostTicks = 12
+	first, last := math.Ceil(math.Log2(low)), math.Floor(math.Log2(high))
+	var ticks []float64
+	for exponent := first; exponent <= last; exponent += math.Ceil((last - first + 1) / mostTicks) {
+		ticks = append(ticks, math.Exp2(exponent))
+	}
+	return ticks
 }
 
 func linearScale(high float64) scale {

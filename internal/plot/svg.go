@@ -14,7 +14,8 @@ const (
 	svgLeft, svgRight   = 58, 18
 	svgTop, svgBottom   = 30, 44
 	svgBarLabels        = 160
-	svgBarRow           = 22
+	svgBarRow           = 17
+	longestBarLabel     = 26 // characters
 	mostMarkers         = 64 // a denser series is drawn as a line alone
 )
 
@@ -93,37 +94,58 @@ func (v *canvas) lines(c Chart) {
 		v.WriteString(`"/>`)
 		for _, p := range series.Points {
 			if len(series.Points) <= mostMarkers {
-				v.printf(`<circle class="dot" cx="%.1f" cy="%.1f" r="3.2"><title>%s: %s at %s</title></circle>`+"\n",
-					x(p.X), y(p.Y), escape(series.Name), Number(p.Y), Number(p.X))
+				v.marker(series.Shape, x(p.X), y(p.Y), series.Name+": "+Number(p.Y)+" at "+Number(p.X))
 			}
 		}
 		v.WriteString("</g>\n")
 	}
 }
 
-// bars draws a row for each point, and returns the height that they take.
+// marker draws one point.
+func (v *canvas) marker(shape int, x, y float64, title string) {
+	outlines := []string{"", "m-3-3h6v6h-6z", "m0-4.4l4 7.4h-8z", "m0-4.3l4.3 4.3l-4.3 4.3l-4.3-4.3z"}
+	if outline := outlines[shape%len(outlines)]; outline != "" {
+		v.printf(`<path class="dot" d="M%.1f %.1f%s"><title>%s</title></path>`+"\n", x, y, outline, escape(title))
+		return
+	}
+	v.printf(`<circle class="dot" cx="%.1f" cy="%.1f" r="3.2"><title>%s</title></circle>`+"\n", x, y, escape(title))
+}
+
+// Symbol is a character that looks like the series' markers, for a legend.
+func (s Series) Symbol() string {
+	symbols := []string{"●", "■", "▲", "◆"}
+	return symbols[s.Shape%len(symbols)]
+}
+
+// bars draws a row for each point, those of one label together, and returns the height that they take.
 func (v *canvas) bars(c Chart) int {
-	const valueRoom = 56
-	var values []float64
+	type bar struct {
+		series Series
+		value  float64
+	}
+	var labels []string
+	groups, longest := map[string][]bar{}, smallest
 	for _, series := range c.Series {
 		for _, p := range series.Points {
-			values = append(values, p.Y)
+			if groups[p.Label] == nil {
+				labels = append(labels, p.Label)
+			}
+			groups[p.Label], longest = append(groups[p.Label], bar{series, p.Y}), max(longest, p.Y)
 		}
 	}
-	scale := newScale(values, false)
+	const valueRoom, groupGap = 64, 6
 	v.text(svgBarLabels, 13, "start", "axis", c.Y.Label)
 	top := 24.0
-	for _, series := range c.Series {
-		v.printf(`<g class="%s">`, series.Class())
-		for _, p := range series.Points {
-			width := max(scale.at(p.Y)*(svgWidth-svgBarLabels-valueRoom), 1)
-			v.text(svgBarLabels-8, top+12, "end", "tick", p.Label)
-			v.printf(`<rect class="bar" x="%d" y="%.1f" width="%.1f" height="16" rx="2"><title>%s</title></rect>`,
-				svgBarLabels, top, width, escape(series.Name))
-			v.text(svgBarLabels+width+6, top+12, "start", "tick", Number(p.Y))
+	for _, label := range labels {
+		v.text(svgBarLabels-8, top+11, "end", "tick", Shorten(label, longestBarLabel))
+		for _, b := range groups[label] {
+			width := max(b.value/longest*(svgWidth-svgBarLabels-valueRoom), 1)
+			v.printf(`<g class="%s"><rect class="bar" x="%d" y="%.1f" width="%.1f" height="13" rx="2"><title>%s</title></rect></g>`,
+				b.series.Class(), svgBarLabels, top, width, escape(b.series.Name))
+			v.text(svgBarLabels+width+6, top+11, "start", "tick", Number(b.value))
 			top += svgBarRow
 		}
-		v.WriteString("</g>\n")
+		top += groupGap
 	}
 	return int(top)
 }

@@ -20,7 +20,7 @@ type layout struct {
 func layouts(name string) []layout {
 	rate, tflops := plot.Axis{Label: "TFLOPS"}, func(p probe.Point) *float64 { return p.TFLOPS }
 	time, median := plot.Axis{Label: "median ms"}, func(p probe.Point) *float64 { return p.MedianMS }
-	side, size := plot.Axis{Label: "matrix side", Log: true}, func(p probe.Params) float64 { return float64(p.Size) }
+	side, size := plot.Axis{Label: "matrix side", Log: true, Binary: true}, func(p probe.Params) float64 { return float64(p.Size) }
 	switch name {
 	case "matmul", "conv-vs-matmul":
 		return []layout{{side, rate, size, tflops, func(p probe.Params) string { return p.Form }}}
@@ -29,7 +29,7 @@ func layouts(name string) []layout {
 	case "depth":
 		return []layout{{plot.Axis{Label: "layers"}, time, func(p probe.Params) float64 { return float64(p.Depth) }, median, nil}}
 	case "sram":
-		return []layout{{plot.Axis{Label: "MB of weights", Log: true}, rate, func(p probe.Params) float64 { return p.WeightMB }, tflops, nil}}
+		return []layout{{plot.Axis{Label: "MB of weights", Log: true, Binary: true}, rate, func(p probe.Params) float64 { return p.WeightMB }, tflops, nil}}
 	case "peak":
 		return []layout{{yAxis: plot.Axis{Label: "TFLOPS (TOPS for int8)"}, y: tflops,
 			series: func(p probe.Params) string { return p.DType + ", " + nonZero(p.Channels) + " channels" }}}
@@ -45,7 +45,7 @@ func layouts(name string) []layout {
 	case "zero-copy", "events", "chaining", "perf-stats", "virtual-client":
 		return []layout{{yAxis: time, y: median, series: func(p probe.Params) string { return p.Case }}}
 	case "queue":
-		return []layout{{plot.Axis{Label: "requests in flight", Log: true}, plot.Axis{Label: "requests per second"},
+		return []layout{{plot.Axis{Label: "requests in flight", Log: true, Binary: true}, plot.Axis{Label: "requests per second"},
 			func(p probe.Params) float64 { return float64(p.InFlight) }, func(p probe.Point) *float64 { return p.PerSecond }, nil}}
 	case "compile":
 		return []layout{
@@ -76,8 +76,8 @@ func e5Bytes(p probe.Point) *float64 {
 
 func (l layout) chart() plot.Chart { return plot.Chart{X: l.xAxis, Y: l.yAxis, Bars: l.x == nil} }
 
-// add draws the measured points of a result. The names of its series start with owner, unless that is "".
-func (l layout) add(chart *plot.Chart, result *probe.Result, owner string) {
+// add draws the measured points of a result, and returns its series. Their names start with owner, unless that is "".
+func (l layout) add(chart *plot.Chart, result *probe.Result, owner string) []plot.Series {
 	first := len(chart.Series)
 	for _, p := range result.Measured() {
 		y := l.y(p)
@@ -97,7 +97,7 @@ func (l layout) add(chart *plot.Chart, result *probe.Result, owner string) {
 		i := slices.IndexFunc(chart.Series[first:], func(s plot.Series) bool { return s.Name == name })
 		if i < 0 {
 			i = len(chart.Series) - first
-			chart.Series = append(chart.Series, plot.Series{Name: name, Color: len(chart.Series), Dashed: result.Caveat != nil})
+			chart.Series = append(chart.Series, plot.Series{Name: name, Color: i, Shape: i, Dashed: result.Caveat != nil})
 		}
 		chart.Series[first+i].Points = append(chart.Series[first+i].Points, point)
 	}
@@ -108,4 +108,5 @@ func (l layout) add(chart *plot.Chart, result *probe.Result, owner string) {
 			}
 		}
 	}
+	return chart.Series[first:]
 }

@@ -5,12 +5,24 @@ import (
 	"html"
 	"strings"
 
+	"github.com/anetool/anetool/internal/plot"
 	"github.com/anetool/anetool/internal/render"
 )
 
 // page is HTML being written. It stands in for html/template, whose use of
 // reflection would stop the linker from dropping unused methods from the binary.
-type page struct{ strings.Builder }
+type page struct {
+	strings.Builder
+	colors map[string]int // by the title of a run
+}
+
+// color gives a machine the same colour in every plot. Grey is kept for published figures.
+func (p *page) color(title string) int {
+	if _, known := p.colors[title]; !known {
+		p.colors[title] = len(p.colors) % plot.Grey
+	}
+	return p.colors[title]
+}
 
 // markup is HTML that has been escaped already.
 type markup string

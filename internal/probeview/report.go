@@ -32,7 +32,7 @@ func HTML(results []Saved) []byte {
 		byProbe[saved.Probe] = append(byProbe[saved.Probe], saved)
 	}
 
-	var p page
+	p := page{colors: map[string]int{}}
 	p.printf(`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -65,7 +65,7 @@ Dashed lines and bars are not measurements that anetool made on an ANE.</p>`)
 		if !saved.Time.IsZero() {
 			date = saved.Time.Format("2006-01-02")
 		}
-		row := []string{filepath.Base(saved.File), saved.Device, owner(saved.Result), date, saved.Version}
+		row := []string{filepath.Base(saved.File), owner(saved.Result), date, saved.Version}
 		if len(rows) == 0 || !slices.Equal(row, rows[len(rows)-1]) {
 			rows = append(rows, row)
 		}
@@ -73,7 +73,7 @@ Dashed lines and bars are not measurements that anetool made on an ANE.</p>`)
 			caveats = append(caveats, *saved.Caveat)
 		}
 	}
-	p.table("wide", "", []string{"FILE", "DEVICE", "WHAT RAN IT", "DATE", "ANETOOL"}, rows)
+	p.table("wide", "", []string{"FILE", "WHAT RAN IT", "DATE", "ANETOOL"}, rows)
 	slices.Sort(caveats)
 	for _, caveat := range slices.Compact(caveats) {
 		p.printf(`<p class="caveat">%s</p>`, caveat)
@@ -88,7 +88,12 @@ func (p *page) section(name string, results []Saved) {
 	for _, l := range layouts(name) {
 		chart := l.chart()
 		for i, saved := range results {
-			l.add(&chart, saved.Result, titles[i])
+			// Alone, a result's lines differ by colour. Side by side, colour says whose they are, and shape which.
+			if lines := l.add(&chart, saved.Result, titles[i]); len(results) > 1 || len(lines) == 1 {
+				for j := range lines {
+					lines[j].Color = p.color(titles[i])
+				}
+			}
 		}
 		if name == "peak" && !chart.Empty() {
 			chart.Series = append(chart.Series, publishedBars(figures))
@@ -143,7 +148,11 @@ func (p *page) figure(chart plot.Chart) {
 	}
 	p.printf(`<figure>%s<figcaption>`, markup(chart.SVG()))
 	for _, series := range chart.Series {
-		p.printf(`<span class="%s">%s</span>`, series.Class(), series.Name)
+		symbol := series.Symbol()
+		if chart.Bars {
+			symbol = ""
+		}
+		p.printf(`<span class="%s"><i>%s</i>%s</span>`, series.Class(), symbol, series.Name)
 	}
 	p.printf(`</figcaption></figure>`)
 }
@@ -154,7 +163,7 @@ func (p *page) run(title string, saved Saved) {
 	if saved.Quick {
 		about += ", a quick run"
 	}
-	p.printf(`<article class="run"><h3>%s</h3><p class="soft">%s</p>`, title, about)
+	p.printf(`<article class="run c%s"><h3>%s</h3><p class="soft">%s</p>`, p.color(title), title, about)
 	if saved.Caveat != nil {
 		p.printf(`<p class="caveat">%s</p>`, *saved.Caveat)
 	}

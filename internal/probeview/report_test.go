@@ -88,6 +88,15 @@ func TestEverySweepHasAPlot(t *testing.T) {
 	}
 }
 
+func TestAMachineKeepsItsColour(t *testing.T) {
+	results := append(hostileResult(t), cpuResults(t)...)
+	results = append(results, read(t, "other.json", []byte(strings.Replace(madeUp, `"sram"`, `"peak"`, 1)))...)
+	page := string(HTML(results))
+	if got, want := strings.Count(page, `<article class="run c1"><h3>CPU reference`), len(cpuResults(t)); got != want {
+		t.Errorf("%d of the CPU's %d results have the second colour", got, want)
+	}
+}
+
 func TestPublishedFiguresAreTheRecordedOnes(t *testing.T) {
 	rows := corpus.Table(t, "api/measurements.tsv")
 	for _, p := range probe.List() {

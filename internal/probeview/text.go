@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/anetool/anetool/internal/plot"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/probe"
@@ -41,7 +42,11 @@ func Summary(t *render.Text, result *probe.Result) {
 }
 
 func heading(t *render.Text, result *probe.Result) {
-	t.Styledf(render.Bold, "%s on %s (%s)", result.Probe, result.Device, machineName(result))
+	recorded := ""
+	if result.Source != "" {
+		recorded = ", recorded by others"
+	}
+	t.Styledf(render.Bold, "%s on %s (%s)%s", result.Probe, result.Device, machineName(result), recorded)
 	if result.Caveat != nil {
 		t.Styledf(render.Yellow, "%s", *result.Caveat)
 	}
@@ -107,11 +112,12 @@ func notes(result *probe.Result) []string {
 
 // machineName is such as "M4 Max, macOS 26.2, 25C56".
 func machineName(result *probe.Result) string {
+	const longestName = 48
 	m := result.Machine
 	var known []string
 	for _, part := range []*string{cmp.Or(m.Chip, m.Processor, m.Platform), m.OS, m.OSBuild} {
 		if part != nil {
-			known = append(known, *part)
+			known = append(known, plot.Shorten(*part, longestName))
 		}
 	}
 	return cmp.Or(strings.Join(known, ", "), "unknown machine")
