@@ -101,7 +101,7 @@ func TestOutputIsKeptUntilAnErrorCarriesIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer process.Close()
+	t.Cleanup(func() { _ = process.Close() })
 	if _, err := echo.RunIn(t.Context(), process, parcel{}); err != nil {
 		t.Fatal(err)
 	}
