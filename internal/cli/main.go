@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -16,6 +17,7 @@ import (
 	"github.com/anetool/anetool/internal/atomicfile"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/internal/worker"
 )
@@ -34,6 +36,7 @@ func (interruptedError) Unwrap() error { return context.Canceled }
 func Main() int {
 	tuneCollector()
 	worker.ServeIfChild()
+	memory.PaceCollector(math.MaxInt)
 	// A closed pipe must come back as an error, so that clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

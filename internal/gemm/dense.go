@@ -1,6 +1,10 @@
 package gemm
 
-import "context"
+import (
+	"context"
+
+	"github.com/anetool/anetool/internal/memory"
+)
 
 // Dense describes the product of an M×K and a K×N matrix. Each factor is
 // row-major, or its transpose is.
@@ -50,7 +54,7 @@ func (d *Dense) Mul(ctx context.Context, c, a, b []float32) {
 }
 
 func steps(n, step int) []int {
-	offsets := make([]int, n)
+	offsets := memory.Make[int](n)
 	for i := range offsets {
 		offsets[i] = i * step
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/parallel"
 )
 
@@ -129,6 +130,9 @@ var scratches = sync.Pool{New: func() any { return new([]float32) }}
 // borrow returns n values of any content, to be put back in scratches.
 func borrow(n int) *[]float32 {
 	scratch := scratches.Get().(*[]float32)
-	*scratch = slices.Grow((*scratch)[:0], n)[:n]
+	if cap(*scratch) < n {
+		*scratch = memory.Make[float32](n)
+	}
+	*scratch = (*scratch)[:n]
 	return scratch
 }

@@ -32,6 +32,8 @@ const (
 	FamilyReduction   = "reduction"
 	FamilyCompression = "weight compression"
 	FamilyRandom      = "random"
+	// FamilyBuffer has no public definition: ours follows programs that others wrote for the ANE (REPORTED).
+	FamilyBuffer = "tensor buffers (private)"
 )
 
 var registry = sync.OnceValue(func() map[string]*Def {
@@ -42,6 +44,7 @@ var registry = sync.OnceValue(func() map[string]*Def {
 		FamilyUnary:          unaryDefs(),
 		FamilyCompression:    compressionDefs(),
 		FamilyRandom:         randomDefs(),
+		FamilyBuffer:         bufferDefs(),
 		"control flow":       controlDefs(),
 		"convolution":        convDefs(),
 		"image":              imageDefs(),

@@ -19,10 +19,10 @@ func convDefs() []Def {
 		{
 			Name: "conv_quantized",
 			params: append([]param{
-				x, input("weight", u8), weight("bias", u8).maybe(), scalar("quantization_type", text), scalar("nbits", i32).or(8),
+				x, input("weight", u8), weight("bias", u8).maybe(), choice("quantization_type", "linear", "lut"), scalar("nbits", i32).or(8),
 				weight("quant_scale", floats).like("x"), weight("quant_bias", floats).like("x"),
 			}, geometry...),
-			infer: inferConv, cost: convCost,
+			infer: inferConvQuantized, cost: convCost,
 		},
 		{
 			Name: "conv_transpose",
@@ -57,6 +57,17 @@ func inferConv(t *typer) []Type {
 	t.shaped("bias", filters[0])
 	w := t.window()
 	return t.like("x", w.shape(x[0], filters[0]))
+}
+
+func inferConvQuantized(t *typer) []Type {
+	results := inferConv(t)
+	filters := t.atLeast("weight", 1)[0]
+	for _, name := range []string{"quant_scale", "quant_bias"} {
+		if count := product(t.Shape(name)...); count != 1 && !agree(count, filters) {
+			t.fail(name, "%s has shape %s, want one element, or one for each of the %d output channels", name, t.Shape(name), filters)
+		}
+	}
+	return results
 }
 
 func inferConvTranspose(t *typer) []Type {

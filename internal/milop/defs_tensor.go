@@ -144,3 +144,16 @@ func randomDefs() []Def {
 		},
 	}
 }
+
+// bufferDefs only change how a tensor lies in the ANE's memory, not its elements.
+func bufferDefs() []Def {
+	content := input("input", anyType&^text)
+	same := func(t *typer) []Type { return t.like("input", t.Shape("input")) }
+	return []Def{
+		{Name: "tensor_buffer_to_tensor", params: []param{content}, infer: same},
+		{
+			Name: "tensor_to_tensor_buffer", infer: same,
+			params: []param{content, weight("interleave_factors", u8).maybe(), weight("strides", i64).maybe()},
+		},
+	}
+}

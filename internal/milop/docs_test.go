@@ -10,21 +10,20 @@ import (
 	"github.com/anetool/anetool/internal/gendoc"
 	"github.com/anetool/anetool/internal/milop"
 	"github.com/anetool/anetool/pkg/chip"
-	"github.com/anetool/anetool/pkg/cpu"
 )
 
 const opsIntro = `# Ops
 
-anetool defines %d ops: every core op of coremltools for ios15 to ios18, and ` + "`write_state`" + `. One definition gives an
-op's parameters, defaults, type rule and cost to ` + "`mil lint`, `mil info`" + ` and the CPU reference alike. %d have a CPU
-kernel, so that ` + "`run --device cpu`" + ` can execute them.
+anetool defines %d ops: every core op of coremltools for ios15 to ios18, ` + "`write_state`" + `, and the two private
+tensor buffer ops. One definition gives an op's parameters, defaults, type rule and cost to ` + "`mil lint`, `mil info`" + `
+and the CPU reference alike. ` + "`run --device cpu`" + ` executes them all.
 
 ## Not covered
 
 | Ops | What happens |
 |---|---|
-| %s | Defined and checked, but without a CPU kernel: ` + "`run --device cpu`" + ` names the op before anything runs. |
-| Apple's private ops: %s | Not defined. Lint warns, and goes on with their declared types. |
+| ` + "`conv_quantized`" + ` of type "lut" | It has no parameter for its table. The CPU reference says so before anything runs. |
+| Apple's private ops: %s | Not defined. Lint warns, and goes on with their declared types; the CPU reference refuses them. |
 | Anything new in ios26 | No definitions are public. An ios26 function is checked by the ios18 definitions, and what they do not allow is a warning. |
 | coremltools' ` + "`_const_symbolic`" + ` | Internal to its converter; never written to a model. |
 
@@ -49,25 +48,21 @@ A bridged op is reached only by decomposition, in software or inside the compile
 
 func TestOpsPageIsCurrent(t *testing.T) {
 	families := map[string][]string{}
-	var noKernel, private []string
+	var private []string
 	for _, name := range milop.Names() {
-		def, kernel := milop.Lookup(name), "yes"
-		if !cpu.Supports(name) {
-			noKernel, kernel = append(noKernel, "`"+name+"`"), "no"
-		}
+		def := milop.Lookup(name)
 		families[def.Family] = append(families[def.Family],
-			fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", name, def.Since, strings.Join(def.Params(milop.IOS18), ", "), kernel, support(name)))
+			fmt.Sprintf("| `%s` | %s | %s | %s |\n", name, def.Since, strings.Join(def.Params(milop.IOS18), ", "), support(name)))
 	}
 	for _, op := range chip.H13.Ops() {
 		if milop.Lookup(op.Name) == nil {
 			private = append(private, "`"+op.Name+"`")
 		}
 	}
-	defined := len(milop.Names())
 	var page strings.Builder
-	fmt.Fprintf(&page, opsIntro, defined, defined-len(noKernel), strings.Join(noKernel, ", "), strings.Join(private, ", "), chip.OpSource)
+	fmt.Fprintf(&page, opsIntro, len(milop.Names()), strings.Join(private, ", "), chip.OpSource)
 	for _, family := range slices.Sorted(maps.Keys(families)) {
-		fmt.Fprintf(&page, "\n### %s%s\n\n| Op | Since | Parameters | CPU kernel | ANE |\n|---|---|---|---|---|\n%s",
+		fmt.Fprintf(&page, "\n### %s%s\n\n| Op | Since | Parameters | ANE |\n|---|---|---|---|\n%s",
 			strings.ToUpper(family[:1]), family[1:], strings.Join(families[family], ""))
 	}
 	gendoc.Check(t, "ops.md", page.String())

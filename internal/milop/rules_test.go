@@ -165,7 +165,8 @@ func TestEveryOpHasACase(t *testing.T) {
 		}
 	}
 	// coremltools registers 168 ops. Its _const_symbolic is never written out, and write_state is.
-	if got, want := len(Names()), 168; got != want {
+	// The two tensor buffer ops are private.
+	if got, want := len(Names()), 168+2; got != want {
 		t.Errorf("%d ops are defined, want %d", got, want)
 	}
 }

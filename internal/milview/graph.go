@@ -3,9 +3,11 @@
 package milview
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/pkg/mil"
 )
 
@@ -78,12 +80,35 @@ func (s *scope) lookup(name string) (source, bool) {
 	return source{}, false
 }
 
-// NewGraph returns the data flow of fn.
-func NewGraph(fn *mil.Function) Graph {
+// maxItems bounds the nodes and edges of all graphs together. It is far more than Graphviz can lay out.
+const maxItems = 400_000
+
+// NewGraphs returns the data flow of each function.
+func NewGraphs(functions []*mil.Function) ([]Graph, error) {
+	var graphs []Graph
+	items := 0
+	for _, fn := range functions {
+		g := newGraph(fn)
+		if items += g.items(); items > maxItems {
+			return nil, hint.With(fmt.Errorf("at function %s, the graph is over the limit of %d nodes and edges", fn.Name, maxItems),
+				"'anetool mil info' summarises a program of any size, and --function draws one function")
+		}
+		graphs = append(graphs, g)
+	}
+	return graphs, nil
+}
+
+func (g *Graph) items() int { return len(g.Nodes) + len(g.Edges) }
+
+// newGraph leaves the graph unfinished once it is over the limit.
+func newGraph(fn *mil.Function) Graph {
 	g := Graph{Name: fn.Name}
 	top := &scope{vars: map[string]source{}}
 	g.block(top, &fn.Block, RoleInput)
 	for _, result := range fn.Results {
+		if g.items() > maxItems {
+			break
+		}
 		from := g.resolve(top, result)
 		to := g.add(top, RoleOutput, result.Pos, mil.Var{Name: result.Name, Type: from.typ})
 		g.connect(from, to, result.Name, "")
@@ -112,6 +137,9 @@ func (g *Graph) op(s *scope, op *mil.Op) int {
 	g.Nodes[id].Op = &op.Kind
 	for _, arg := range op.Args {
 		for _, operand := range arg.Values {
+			if g.items() > maxItems {
+				return id
+			}
 			from := g.resolve(s, operand)
 			g.connect(from, id, operand.Name, arg.Name)
 			if from.weight {

@@ -22,7 +22,7 @@ const module = "github.com/anetool/anetool"
 var layers = [][]string{
 	{
 		"internal/aneapi", "internal/atomicfile", "internal/buildinfo", "internal/gemm", "internal/hint", "internal/jsonfile",
-		"internal/machine", "internal/mapfile", "internal/minifloat", "internal/objc", "internal/parallel", "internal/sniff",
+		"internal/machine", "internal/mapfile", "internal/memory", "internal/minifloat", "internal/objc", "internal/parallel", "internal/sniff",
 		"internal/suggest", "internal/textfile", "pkg/chip", "pkg/tensor",
 	},
 	{"internal/milop", "internal/milslice", "internal/sample", "pkg/classdump", "pkg/e5", "pkg/explain", "pkg/hwx", "pkg/mil"},

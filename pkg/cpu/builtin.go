@@ -117,13 +117,3 @@ func writeState(e *evaluation, s *step) ([]value, error) {
 	state.set(data.Hold())
 	return nil, nil
 }
-
-// classify gives the index of the likeliest class and the probabilities, since results are tensors.
-func classify(e *evaluation, s *step) ([]value, error) {
-	probabilities := e.arg(s, "probabilities")
-	values := probabilities.array.Floats()
-	if len(values) == 0 {
-		return nil, errors.New("probabilities is empty")
-	}
-	return []value{intScalar(max(0, slices.Index(values, slices.Max(values)))), probabilities.hold()}, nil
-}

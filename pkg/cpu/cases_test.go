@@ -45,15 +45,15 @@ func TestOpsAgainstPyTorchAndNumPy(t *testing.T) {
 
 func TestEveryOpIsSupportedAndTested(t *testing.T) {
 	// These have no one-op form or no fixed result, and have tests of their own.
-	tested := strings.Fields(`const cond while_loop classify read_state write_state
+	tested := strings.Fields(`const cond while_loop classify read_state write_state tensor_buffer_to_tensor tensor_to_tensor_buffer
 		make_list list_length list_read list_write list_gather list_scatter
 		random_bernoulli random_categorical random_normal random_uniform`)
 	for _, c := range generatedCases(t) {
 		tested = append(tested, c.Op)
 	}
 	for _, op := range milop.Names() {
-		if want := op != "conv_quantized"; cpu.Supports(op) != want || slices.Contains(tested, op) != want {
-			t.Errorf("%s: supported %v, tested %v, want both %v", op, cpu.Supports(op), slices.Contains(tested, op), want)
+		if !cpu.Supports(op) || !slices.Contains(tested, op) {
+			t.Errorf("%s: supported %v, tested %v, want both", op, cpu.Supports(op), slices.Contains(tested, op))
 		}
 	}
 }

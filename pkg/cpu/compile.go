@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/milop"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
@@ -73,6 +74,9 @@ type compiler struct {
 // maxFolded bounds the elements that folding adds to the constants, since none is freed until compiling ends.
 const maxFolded = 1 << 26
 
+// About what a compiled step takes, and each of its operands.
+const stepBytes, operandBytes = 1024, 128
+
 func newCompiler(ctx context.Context, model *mil.Model, options Options) *compiler {
 	return &compiler{weights: newWeights(ctx, model, options), live: map[*milop.Value]*lifetime{}}
 }
@@ -87,6 +91,9 @@ func (c *compiler) block(source *milop.Block) (*block, error) {
 		}
 		if ctx := c.folder.ctx; ctx.Err() != nil {
 			return nil, context.Cause(ctx)
+		}
+		if err := memory.Claim(stepBytes + operandBytes*len(node.Inputs)); err != nil {
+			return nil, opError(c.model.File, node, err)
 		}
 		next := newStep(node)
 		s.dead = &next.dead

@@ -136,11 +136,5 @@ func describe(graph *milop.Graph) device.Info {
 		t := runtimeType(v)
 		info.Outputs = append(info.Outputs, device.Port{Name: v.Name, DType: t.DType, Shape: t.Shape})
 	}
-	for node := range graph.AllNodes() {
-		if node.Op.Kind == "classify" {
-			info.Notes = append(info.Notes, fmt.Sprintf("%s is the index of the likeliest class, not its label, and %s holds the probabilities in class order.",
-				node.Results[0].Name, node.Results[1].Name))
-		}
-	}
 	return info
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/cpu"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/mil"
@@ -26,7 +27,7 @@ func TestCompileRefuses(t *testing.T) {
 		`fp32 y = frobnicate(x = x);`:                          "model.mil:2:10: unknown op frobnicate",
 		`tensor<fp32, [1, 1, 2]> y = add(x = x, y = fp16(1));`: "model.mil:2:40: add: y is fp16, but x is fp32",
 		`tensor<fp32, [1, 1, 2]> y = conv_quantized(x = x, weight = tensor<uint8, [1, 1, 1]>([[[1]]]),
-			quantization_type = string("linear"), quant_scale = fp32(1), quant_bias = fp32(0));`: "model.mil:2:29: the CPU reference cannot run conv_quantized",
+			quantization_type = string("lut"), quant_scale = fp32(1), quant_bias = fp32(0));`: "model.mil:3:4: the CPU reference cannot run conv_quantized",
 		`tensor<fp32, [?, ?, ?]> y = tile(x = x, reps = tensor<int32, [3]>([99999, 99999, 99999]));`: "model.mil:2:25: y: a tensor of shape [99999, 99999, 199998] is over",
 		`list<fp32, ?> y = make_list();`: "model.mil:2:15: output y is list",
 		`fp32 y = const()[val = fp32(BLOBFILE(path = string("@model_path/absent.bin"), offset = uint64(64)))];`: "model.mil:2:",
@@ -42,6 +43,9 @@ func TestCompileRefusesTooMuchAtOnce(t *testing.T) {
 	for i := range 9 {
 		names = append(names, fmt.Sprint("v", i))
 		statements = append(statements, fmt.Sprintf("tensor<fp32, [%d]> v%d = fill(shape = %s);", cpu.MaxElements, i, ints(cpu.MaxElements)))
+	}
+	if memory.Limit() < 9<<30 {
+		t.Skip("this machine's memory is the tighter limit")
 	}
 	text := strings.Join(statements, "\n")
 	if _, err := compile(t, parse(t, function("", text, "v8")), cpu.Options{}, nil); err != nil {

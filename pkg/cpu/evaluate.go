@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/milop"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
@@ -24,6 +25,7 @@ type evaluation struct {
 	random     *rand.Rand
 	iterations int
 	watch      rangeWatch
+	verdict    string // of the last classify, as a note
 }
 
 // block runs a block. It adds its own holder to each argument, and one for the caller to each output.
@@ -84,7 +86,7 @@ func (e *evaluation) results(s *step) (results []value, err error) {
 	if s.kernel != nil {
 		results, err = e.compute(s)
 	} else {
-		results, err = s.builtin(e, s)
+		results, err = e.runBuiltin(s)
 	}
 	for i := 0; err == nil && s.types == nil && i < len(results); i++ {
 		err = results[i].fits(s.Results[i])
@@ -95,17 +97,23 @@ func (e *evaluation) results(s *step) (results []value, err error) {
 	case placed:
 		return nil, err
 	case err != nil:
-		return nil, e.fault(s, err)
+		return nil, opError(e.file, s.Node, err)
 	}
 	return results, nil
 }
 
-func (e *evaluation) fault(s *step, err error) error {
-	pos := s.Op.KindPos
+func (e *evaluation) runBuiltin(s *step) (results []value, err error) {
+	defer memory.Catch(&err)
+	return s.builtin(e, s)
+}
+
+// opError places err at an op, or at the argument that err is about.
+func opError(file string, n *milop.Node, err error) error {
+	pos := n.Op.KindPos
 	if argErr, ok := errors.AsType[*milop.ArgError](err); ok {
-		pos = s.PosOf(argErr.Param)
+		pos = n.PosOf(argErr.Param)
 	}
-	return &mil.Error{File: e.file, Pos: pos, Message: s.Op.Kind + ": " + err.Error(), Fix: hint.Of(err), Err: err}
+	return &mil.Error{File: file, Pos: pos, Message: n.Op.Kind + ": " + err.Error(), Fix: hint.Of(err), Err: err}
 }
 
 // errKernel marks a kernel's panic, which is a fault of this package and not of the model.
@@ -120,6 +128,7 @@ func (e *evaluation) compute(s *step) (results []value, err error) {
 			err = fmt.Errorf("%w: %v", errKernel, cause)
 		}
 	}()
+	defer memory.Catch(&err) // runs first, since a shortage is no fault of the kernel
 	call.Context, call.Random = e.ctx, e.random
 	for i, o := range s.operands {
 		call.Operands[i] = e.value(o).array
@@ -219,11 +228,11 @@ func (e *evaluation) observe(s *step, results []value) error {
 		}
 		old := sources[i].array
 		if err := t.Validate(); err != nil || !t.Shape.Equal(old.Shape) || t.DType.IsFloat() != old.DType.IsFloat() {
-			return e.fault(s, fmt.Errorf("the observer changed the type or size of %s", t.Name))
+			return opError(e.file, s.Node, fmt.Errorf("the observer changed the type or size of %s", t.Name))
 		}
 		changed, err := array.From(t.Tensor)
 		if err != nil {
-			return e.fault(s, err)
+			return opError(e.file, s.Node, err)
 		}
 		sources[i].array = changed.As(old.DType, old.Shape)
 		old.Release()

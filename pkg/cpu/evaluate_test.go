@@ -157,12 +157,39 @@ func TestEndlessLoopStops(t *testing.T) {
 	}
 }
 
-func TestClassifyGivesAnIndex(t *testing.T) {
-	model := parse(t, function("tensor<fp32, [3]> x",
-		`string label, dict<string, fp64> odds = classify(probabilities = x, classes = list<string, 3>(["a", "b", "c"]));`, "label, odds"))
-	outputs := run(t, model, cpu.Options{}, tensors{"x": vector(t, tensor.FP32, 0.25, 0.625, 0.125)}).Outputs
-	expectValues(t, outputs, "label", 1)
-	expectValues(t, outputs, "odds", 0.25, 0.625, 0.125)
+func TestClassifyNamesTheLikeliestClass(t *testing.T) {
+	inputs := tensors{"x": vector(t, tensor.FP32, 0.25, 0.625, 0.125)}
+	classifier := func(dtype, labels string) *mil.Model {
+		return parse(t, function("tensor<fp32, [3]> x", fmt.Sprintf(`list<%[1]s, ?> all = const()[val = list<%[1]s, ?>([%[2]s])];
+			%[1]s label, dict<%[1]s, fp64> odds = classify(probabilities = x, classes = all);`, dtype, labels), "label, odds"))
+	}
+	for _, c := range []struct {
+		dtype, labels, note string
+		label               float64
+	}{
+		{"string", `"cat", "dog", "eel"`, `class is "dog" (0.625)`, 1},
+		{"int64", "30, 20, 10", "class is 20 (0.625)", 20},
+	} {
+		result := run(t, classifier(c.dtype, c.labels), cpu.Options{}, inputs)
+		expectValues(t, result.Outputs, "label", c.label)
+		expectValues(t, result.Outputs, "odds", 0.25, 0.625, 0.125)
+		if len(result.Notes) != 1 || !strings.Contains(result.Notes[0], c.note) {
+			t.Errorf("got the notes %q, want %q", result.Notes, c.note)
+		}
+	}
+	_, err := try(t, classifier("int64", "1, 2"), cpu.Options{}, inputs)
+	expectError(t, err, "classify: there are 3 probabilities for 2 classes")
+}
+
+func TestTensorBuffersKeepTheirElements(t *testing.T) {
+	const buffer = "tensor_buffer<fp16, shape=[1, 2], strides=[32, 1], interleave_factors=[1, 1]>"
+	model := parse(t, function(buffer+" x", `
+		tensor<fp16, [1, 2]> plain = tensor_buffer_to_tensor<ios17>(input = x);
+		tensor<fp16, [1, 2]> twice = add(x = plain, y = plain);
+		`+buffer+` y = tensor_to_tensor_buffer<ios17>(input = twice,
+			interleave_factors = tensor<uint8, [2]>([1, 1]), strides = tensor<int64, [2]>([32, 1]));`, "y"))
+	outputs := run(t, model, cpu.Options{}, tensors{"x": of(t, tensor.FP16, tensor.Shape{1, 2}, 3, -4)}).Outputs
+	expectValues(t, outputs, "y", 6, -8)
 }
 
 func TestRandomOpsHaveTheirDistributions(t *testing.T) {

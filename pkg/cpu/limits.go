@@ -3,12 +3,15 @@ package cpu
 import (
 	"fmt"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/milop"
+	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
 	"github.com/anetool/anetool/pkg/mil"
 )
 
-// The limits of one evaluation. Past them, Compile or Run returns an error.
+// The limits of one evaluation. Past them, Compile or Run returns an error,
+// as they do if the process has too little memory for the next tensor.
 const (
 	// MaxElements bounds each tensor that an op computes.
 	MaxElements = kernel.MaxElements
@@ -38,9 +41,12 @@ func checkRunnable(file string, graph *milop.Graph) error {
 		checkSize(v)
 	}
 	for node := range graph.AllNodes() {
-		if node.Call == nil || !Supports(node.Op.Kind) {
+		switch {
+		case node.Call == nil || !Supports(node.Op.Kind):
 			refuse(node.Op.KindPos, "the CPU reference cannot run %s", node.Op.Kind)
-		} else if !isWeight(node) {
+		case node.Is("conv_quantized") && node.Str("quantization_type") == "lut":
+			refuse(node.PosOf("quantization_type"), `the CPU reference cannot run conv_quantized of type "lut", which has no parameter for its table`)
+		case !isWeight(node):
 			for _, v := range node.Results {
 				checkSize(v)
 			}
@@ -57,8 +63,8 @@ func checkRunnable(file string, graph *milop.Graph) error {
 	return faults
 }
 
-// checkMemory refuses a block that needs more than MaxLiveElements at once, on
-// top of the live elements outside it. It records the size of each slot in sizes.
+// checkMemory refuses a block that needs more at once than MaxLiveElements or the process's
+// memory, on top of the live elements outside it. It records the size of each slot in sizes.
 func checkMemory(file string, b *block, sizes []int, live int) error {
 	define := func(variables []variable) {
 		for _, v := range variables {
@@ -74,8 +80,10 @@ func checkMemory(file string, b *block, sizes []int, live int) error {
 			}
 		}
 		if define(s.results); live > MaxLiveElements {
-			return &mil.Error{File: file, Pos: s.Op.KindPos, Message: fmt.Sprintf(
-				"%s: the tensors needed here have %d elements together, over the CPU reference's limit of %d", s.Op.Kind, live, MaxLiveElements)}
+			return opError(file, s.Node, fmt.Errorf("the tensors needed here have %d elements together, over the CPU reference's limit of %d", live, MaxLiveElements))
+		}
+		if size := live * array.WordBytes; size > memory.Limit() {
+			return opError(file, s.Node, memory.Short(size))
 		}
 		for _, slot := range s.dead {
 			live -= sizes[slot]

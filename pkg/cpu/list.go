@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unsafe"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/milop"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
@@ -53,7 +55,11 @@ func (l *list) with(index int, item *array.Array) (*list, error) {
 		return nil, fmt.Errorf("index %d is over the limit of %d items in a list", index, MaxListLength)
 	}
 	items := l.own()
-	items = append(items, make([]*array.Array, max(0, index+1-len(items)))...)
+	added := max(0, index+1-len(items))
+	if err := memory.Claim(int(unsafe.Sizeof(*l)+unsafe.Sizeof(*item)) + added*int(unsafe.Sizeof(item))); err != nil {
+		return nil, err
+	}
+	items = append(items, make([]*array.Array, added)...)
 	written := &list{length: max(l.length, index+1), grows: l.grows, items: &items}
 	l.items, l.next, l.index, l.item = nil, written, index, items[index]
 	items[index] = item
@@ -71,7 +77,7 @@ func (l *list) at(index int, element milop.Type) (*array.Array, error) {
 	if kernel.CheckSize(element.Shape) != nil {
 		return nil, fmt.Errorf("item %d of the list was never written", index)
 	}
-	return &array.Array{DType: element.DType, Shape: element.Shape, Words: make([]uint32, array.Count(element.Shape))}, nil
+	return &array.Array{DType: element.DType, Shape: element.Shape, Words: memory.Make[uint32](array.Count(element.Shape))}, nil
 }
 
 func makeList(e *evaluation, s *step) ([]value, error) {

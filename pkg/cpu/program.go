@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/tensor"
@@ -33,7 +34,8 @@ func (p *program) Close() error {
 	return nil
 }
 
-func (p *program) Run(ctx context.Context, inputs map[string]*tensor.Tensor, options device.RunOptions) (*device.Result, error) {
+func (p *program) Run(ctx context.Context, inputs map[string]*tensor.Tensor, options device.RunOptions) (_ *device.Result, err error) {
+	defer memory.Catch(&err)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.body == nil {
@@ -108,7 +110,12 @@ func (p *program) evaluate(ctx context.Context, inputs []*array.Array, result *d
 		return nil
 	}
 	for i, v := range outputs {
-		result.Outputs = append(result.Outputs, tensor.Named{Name: p.info.Outputs[i].Name, Tensor: v.array.Tensor()})
+		name := p.info.Outputs[i].Name
+		t, err := copyOut(v.array)
+		if err != nil {
+			return fmt.Errorf("output %s: %w", name, err)
+		}
+		result.Outputs = append(result.Outputs, tensor.Named{Name: name, Tensor: t})
 	}
 	for i, v := range args {
 		if v.state != nil {
@@ -116,5 +123,13 @@ func (p *program) evaluate(ctx context.Context, inputs []*array.Array, result *d
 		}
 	}
 	result.Notes = e.watch.notes()
+	if e.verdict != "" {
+		result.Notes = append(result.Notes, e.verdict)
+	}
 	return nil
+}
+
+func copyOut(a *array.Array) (_ *tensor.Tensor, err error) {
+	defer memory.Catch(&err)
+	return a.Tensor(), nil
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/anetool/anetool/internal/milop"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
-	"github.com/anetool/anetool/pkg/tensor"
 )
 
 // value is what a variable holds at run time. One field is set, or none for a
@@ -51,15 +50,4 @@ func (v value) fits(declared *milop.Value) error {
 		return fmt.Errorf("%s is declared with shape %s, but has shape %s", declared.Name, t.Shape, v.array.Shape)
 	}
 	return nil
-}
-
-// runtimeType is a variable's type, except that classify gives tensors in place of a label and a dict.
-func runtimeType(v *milop.Value) milop.Type {
-	switch {
-	case v.Node == nil || v.Node.Op.Kind != "classify" || !v.Node.Valid:
-		return v.Type
-	case v == v.Node.Results[0]:
-		return milop.Type{DType: tensor.Int32}
-	}
-	return v.Node.Arg("probabilities").Type
 }

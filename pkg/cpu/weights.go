@@ -3,6 +3,8 @@ package cpu
 import (
 	"context"
 
+	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/milop"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
@@ -74,7 +76,7 @@ func (w *weights) literal(v *milop.Value) (value, error) {
 	}
 	a, err := array.From(t)
 	if err != nil {
-		return value{}, &mil.Error{File: w.model.File, Pos: v.Literal.Pos, Message: err.Error()}
+		return value{}, &mil.Error{File: w.model.File, Pos: v.Literal.Pos, Message: err.Error(), Fix: hint.Of(err), Err: err}
 	}
 	return value{array: a.Keep()}, nil
 }
@@ -111,7 +113,8 @@ func NewConstants(model *mil.Model, fn *mil.Function) *Constants {
 // Evaluate returns the results of a const or constexpr op of the function, decompressed
 // and in their declared types. Those of a const are read-only, and valid until the model is closed.
 // Faults elsewhere in the function do not matter.
-func (c *Constants) Evaluate(ctx context.Context, op *mil.Op) ([]*tensor.Tensor, error) {
+func (c *Constants) Evaluate(ctx context.Context, op *mil.Op) (_ []*tensor.Tensor, err error) {
+	defer memory.Catch(&err)
 	node := c.nodes[op]
 	if node == nil || !isWeight(node) {
 		return nil, &mil.Error{File: c.model.File, Pos: op.KindPos, Message: op.Kind + " is not a const or constexpr op of the function"}

@@ -92,11 +92,11 @@ func (p *pass) add(f Finding) {
 	p.findings = append(p.findings, f)
 }
 
-// calls yields the valid calls of the named ops.
+// calls yields the valid calls of the named ops, until the rule has all the findings that it may have.
 func (p *pass) calls(names ...string) iter.Seq[*milop.Node] {
 	return func(yield func(*milop.Node) bool) {
 		for n := range p.graph.AllNodes() {
-			if n.Is(names...) && !yield(n) {
+			if n.Is(names...) && (p.counts[findingGroup{p.rule, p.severity()}] == maxFindings || !yield(n)) {
 				return
 			}
 		}

@@ -79,8 +79,7 @@ func programRules() []Rule {
 }
 
 func (p *pass) reportProblems(kind milop.ProblemKind) {
-	// No definitions are public from ios26 on, so a program may be right where they say otherwise.
-	mayBeNewer := p.graph.Opset > milop.IOS18 && slices.Contains([]milop.ProblemKind{milop.UnknownOp, milop.UnknownParam, milop.BadArgument}, kind)
+	byDefinition := slices.Contains([]milop.ProblemKind{milop.UnknownOp, milop.UnknownParam, milop.BadArgument}, kind)
 	for _, problem := range p.graph.Problems {
 		if problem.Kind != kind {
 			continue
@@ -89,7 +88,8 @@ func (p *pass) reportProblems(kind milop.ProblemKind) {
 		if kind == milop.UnknownOp && isPrivate(problem.Node.Op.Kind) {
 			f.Severity, f.Fix = Warning, "none if you mean it: it is one of Apple's private ops, and its arguments are not checked"
 		}
-		if mayBeNewer {
+		// Where no definition is public, as from ios26 on, a program may be right though ours says otherwise.
+		if byDefinition && (p.graph.Opset > milop.IOS18 || isInferred(problem.Node)) {
 			f.Severity = Warning
 		}
 		p.add(f)
@@ -100,6 +100,11 @@ func (p *pass) reportProblems(kind milop.ProblemKind) {
 func isPrivate(op string) bool {
 	_, known := chip.H13.Op(op)
 	return known
+}
+
+// isInferred reports whether an op's definition is only inferred from its uses.
+func isInferred(n *milop.Node) bool {
+	return n != nil && n.Call != nil && n.Def.Family == milop.FamilyBuffer
 }
 
 func checkSyntax(p *pass) {

@@ -11,6 +11,9 @@ const (
 	maxTextBytes = 64 << 20  // of a .mil file or a package's model.mlmodel
 	maxTreeBytes = 256 << 20 // of a syntax tree: about 250,000 typical ops
 	maxNesting   = 64        // of blocks, types and brackets together
+	maxOps       = 1 << 19   // short ones take more memory to check than to parse
+	maxOperands  = 1 << 21
+	maxFunctions = 1 << 12
 	maxRank      = 32
 	maxComments  = 1 << 20
 	maxErrors    = 100

@@ -43,6 +43,8 @@ type parser struct {
 	depth     int
 	spent     budget
 
+	opCount, operandCount int
+
 	tensorTypes map[string]*Type // by their text from "<" to ">"
 
 	ops      pool[Op]
@@ -158,6 +160,12 @@ func (p *parser) abandonForSize() {
 	p.abandon(fmt.Sprintf("the program is over the limit of %d MiB once parsed", maxTreeBytes>>20))
 }
 
+func (p *parser) limit(count, most int, things string) {
+	if count > most {
+		p.abandon(fmt.Sprintf("the program is over the limit of %d %s", most, things))
+	}
+}
+
 func (p *parser) enter() {
 	if p.depth++; p.depth > maxNesting {
 		p.abandon(fmt.Sprintf("nesting is over the limit of %d levels", maxNesting))
@@ -181,6 +189,7 @@ func (p *parser) program() *Program {
 	p.expect('{')
 	for p.tok != '}' && (!p.failed() || p.skipToFunction()) {
 		if p.isKeyword("func") {
+			p.limit(len(program.Functions)+1, maxFunctions, "functions")
 			program.Functions = append(program.Functions, p.function())
 		} else {
 			p.unexpected(`"func" or "}"`)
@@ -236,6 +245,8 @@ func (p *parser) body(block *Block) {
 	p.expect('{')
 	mark := p.opLists.mark()
 	for p.tok != '}' && !p.failed() {
+		p.opCount++
+		p.limit(p.opCount, maxOps, "statements")
 		start, op := p.start, p.ops.one(&p.spent)
 		p.statement(op)
 		if op.Kind != "" || op.Outputs != nil {
@@ -345,6 +356,8 @@ func (p *parser) group() []Operand {
 }
 
 func (p *parser) operand() Operand {
+	p.operandCount++
+	p.limit(p.operandCount, maxOperands, "operands")
 	p.refuseUntyped()
 	pos, word := p.name("a variable or a typed value")
 	if p.tok == '(' || p.tok == '<' {

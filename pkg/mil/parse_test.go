@@ -170,7 +170,10 @@ func TestLimits(t *testing.T) {
 		"nesting is over the limit of 32 axes":   program("f(a = int32(" + strings.Repeat("[", many)),
 		"tensor is over the limit of 32 axes":    program("tensor<fp16, [" + strings.Repeat("1, ", many)),
 		"(and 100 more errors)":                  program(strings.Repeat("?;", many)),
-		"limit of 256 MiB once parsed":           program("f(a = (" + strings.Repeat("a,", 40*many)),
+		"limit of 256 MiB once parsed":           program("f(" + strings.Repeat("a = b,", 20*many)),
+		"limit of 2097152 operands":              program(strings.Repeat("f(a = ("+strings.Repeat("a,", 999)+"a));", 2100)),
+		"limit of 524288 statements":             program(strings.Repeat("f();", 6*many)),
+		"limit of 4096 functions":                "program(1.3) {" + strings.Repeat("func f<ios18>() {} -> ();", 4097),
 		"past the limit of 1048576":              strings.Repeat("//\n", 1<<20+1),
 	} {
 		_, err := mil.Parse("m.mil", []byte(text))

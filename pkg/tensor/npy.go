@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/anetool/anetool/internal/memory"
 )
 
 // The .npy format is documented in numpy.lib.format (VERIFIED against NumPy's own files).
@@ -39,9 +41,8 @@ func (h *npyHeader) readData(r io.Reader) (*Tensor, error) {
 	if !ok || count > MaxElements {
 		return nil, fmt.Errorf("shape %s is over the limit of %d elements in one tensor", t.Shape, MaxElements)
 	}
-	// The buffer grows as data arrives: the header's claim is not allocated unseen.
 	want := t.DType.Bytes(count)
-	data, err := io.ReadAll(io.LimitReader(r, int64(want)))
+	data, err := readUpTo(r, want)
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +57,29 @@ func (h *npyHeader) readData(r io.Reader) (*Tensor, error) {
 		}
 	}
 	if h.fortranOrder {
+		if err := memory.Claim(want); err != nil {
+			return nil, err
+		}
 		t.Data = fromColumnMajor(t.Data, t.Shape, width)
 	}
 	return t, nil
+}
+
+// readUpTo reads at most want bytes. Its buffer grows as they arrive: a header's word is not allocated unseen.
+func readUpTo(r io.Reader, want int) (data []byte, err error) {
+	const first, growth = 1 << 16, 8
+	defer memory.Catch(&err)
+	for len(data) < want {
+		grown := memory.Make[byte](min(want, max(first, growth*len(data))))
+		n, err := io.ReadFull(r, grown[copy(grown, data):])
+		data = grown[:len(data)+n]
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
 }
 
 func fromColumnMajor(data []byte, shape Shape, width int) []byte {

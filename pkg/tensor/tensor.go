@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/minifloat"
 )
 
@@ -27,7 +28,7 @@ type Named struct {
 }
 
 // New returns a tensor of zeros. It refuses a shape that is not fixed or has
-// more than MaxElements elements.
+// more than MaxElements elements, or for which the process has no room.
 func New(dtype DType, shape Shape) (*Tensor, error) {
 	count, ok := shape.Count()
 	switch {
@@ -37,6 +38,9 @@ func New(dtype DType, shape Shape) (*Tensor, error) {
 		return nil, fmt.Errorf("shape %s has an axis of unknown size", shape)
 	case !ok || count > MaxElements:
 		return nil, fmt.Errorf("shape %s is over the limit of %d elements in one tensor", shape, MaxElements)
+	}
+	if err := memory.Claim(dtype.Bytes(count)); err != nil {
+		return nil, err
 	}
 	return &Tensor{DType: dtype, Shape: shape, Data: make([]byte, dtype.Bytes(count))}, nil
 }

@@ -37,11 +37,11 @@ files are not needed.`,
 			if err != nil {
 				return nil, err
 			}
-			var view graphView
-			for _, fn := range functions {
-				view.Functions = append(view.Functions, milview.NewGraph(fn))
+			graphs, err := milview.NewGraphs(functions)
+			if err != nil {
+				return nil, err
 			}
-			return view, nil
+			return graphView{graphs}, nil
 		}),
 	}
 	cmd.Flags().StringVar(&function, "function", "", "draw only the function `NAME`")

@@ -5,8 +5,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/mil"
 )
+
+// textMemory is about what the largest program needs once parsed and checked. Left
+// to itself, the garbage collector would let the heap grow to twice that.
+const textMemory = 640 << 20
 
 // New returns the "mil" command. Its subcommand bisect drives a device, so it is made elsewhere.
 func New(env *cmdutil.Env, bisect *cobra.Command) *cobra.Command {
@@ -21,18 +26,11 @@ an .mlpackage, or - for standard input.`,
   anetool mil lint model.mil --chip m1
   anetool mil fmt Model.mlpackage > model.mil`,
 	}
-	cmd.AddCommand(
-		newInfo(env),
-		newLint(env),
-
-		newFmt(env),
-		newGraph(env),
-		newWeights(env),
-
-		bisect,
-
-		newGen(env),
-	)
+	for _, reader := range []*cobra.Command{newInfo(env), newLint(env), newFmt(env), newGraph(env)} {
+		reader.PreRun = func(*cobra.Command, []string) { memory.PaceCollector(textMemory) }
+		cmd.AddCommand(reader)
+	}
+	cmd.AddCommand(newWeights(env), bisect, newGen(env))
 	return cmd
 }
 

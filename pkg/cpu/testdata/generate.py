@@ -537,6 +537,13 @@ def compression():
         case("constexpr_blockwise_shift_scale", want, data=Narrow(dtype, data), **blocks)
         case("constexpr_sparse_blockwise_shift_scale", (Narrow("uint1", mask), want[mask != 0]), data_mask=Narrow("uint1", mask), nonzero_data=Narrow(dtype, data[mask != 0]), **blocks)
 
+    x, codes = floats(1, 4, 3, 3), rng.integers(0, 256, (4, 2, 2, 2), np.uint8)
+    for each, bias in [((), None), ((4,), rng.integers(0, 256, 4, np.uint8))]:
+        scale, offset = floats(*each, low=0.125), floats(*each)
+        weight = torch.tensor(codes) * scale.reshape(-1, 1, 1, 1) + offset.reshape(-1, 1, 1, 1)
+        want = F.conv2d(x, weight, None if bias is None else torch.tensor(bias).float(), groups=2)
+        case("conv_quantized", want, x=x, weight=codes, bias=bias, groups=2, quantization_type="linear", quant_scale=const(scale), quant_bias=const(offset))
+
 
 for family in [elementwise, reduction, normalization, linear, convolution, recurrent, layout, indexing, image, compression]:
     rng = np.random.default_rng(1)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/tensor"
 )
 
@@ -21,6 +22,9 @@ type Array struct {
 	// store is nil if the garbage collector, not a count of holders, owns Words.
 	store *store
 }
+
+// WordBytes is the size of an element of any type.
+const WordBytes = 4
 
 // store is reusable memory with a count of the holders of its arrays.
 type store struct {
@@ -44,12 +48,13 @@ func sizeClass(n int) (class, size int) {
 }
 
 // New returns an array of any content, with one holder. The caller has checked its size.
+// It panics as memory.Make does.
 func New(dtype tensor.DType, shape tensor.Shape) *Array {
 	n := Count(shape)
 	class, size := sizeClass(n)
 	s, ok := stores[class].Get().(*store)
 	if !ok {
-		s = &store{words: make([]uint32, size)}
+		s = &store{words: memory.Make[uint32](size)}
 	}
 	s.holders = 1
 	return &Array{DType: dtype, Shape: shape, Words: s.words[:n], store: s}

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/cpu/internal/half"
 	"github.com/anetool/anetool/pkg/tensor"
 )
 
 // From copies a valid tensor into a new array. It refuses what a word cannot hold.
-func From(t *tensor.Tensor) (*Array, error) {
+func From(t *tensor.Tensor) (_ *Array, err error) {
+	defer memory.Catch(&err)
 	if t.DType == tensor.FP64 {
 		return nil, fmt.Errorf("the CPU reference has no %s arithmetic", t.DType)
 	}
@@ -55,7 +57,7 @@ func unpack(dst []int32, src []byte, dtype tensor.DType) {
 
 // Tensor copies the array out, rounding it to its type.
 func (a *Array) Tensor() *tensor.Tensor {
-	t := &tensor.Tensor{DType: a.DType, Shape: append(tensor.Shape{}, a.Shape...), Data: make([]byte, a.DType.Bytes(len(a.Words)))}
+	t := &tensor.Tensor{DType: a.DType, Shape: append(tensor.Shape{}, a.Shape...), Data: memory.Make[byte](a.DType.Bytes(len(a.Words)))}
 	switch a.DType {
 	case tensor.FP16:
 		half.Encode(t.Data, a.Floats())

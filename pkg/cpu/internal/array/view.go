@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/anetool/anetool/internal/gemm"
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/parallel"
 )
 
@@ -91,7 +92,7 @@ func (v View) OffsetOf(i int) int {
 
 // Offsets lists the place in Words of each element, in row-major order.
 func (v View) Offsets() []int {
-	offsets := make([]int, Count(v.Shape))
+	offsets := memory.Make[int](Count(v.Shape))
 	if len(offsets) == 0 {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func convKernels() family {
-	return family{"conv": conv, "conv_transpose": convTranspose}
+	return family{"conv": conv, "conv_quantized": convQuantized, "conv_transpose": convTranspose}
 }
 
 // patches lays out the images of a convolution so that its input patches form
@@ -83,7 +83,24 @@ func (p *patches) arrange(c *Call, x *array.Array) *array.Array {
 	return c.dense(x.DType, x.Split(len(x.Words)/width, width/p.phases, p.phases).Permute(0, 2, 1))
 }
 
-func conv(c *Call) error {
+func conv(c *Call) error { return convolve(c, c.In("weight").Floats(), c.In("bias").Floats()) }
+
+// convQuantized takes bias at face value, as coremltools' neural-network back end does (REPORTED).
+func convQuantized(c *Call) error {
+	codes, scales, offsets := c.In("weight"), c.In("quant_scale").Floats(), c.In("quant_bias").Floats()
+	weights, taps := c.floats(codes), array.Count(codes.Shape[1:])
+	for i, code := range weights {
+		filter := i / taps
+		weights[i] = code*scales[filter%len(scales)] + offsets[filter%len(offsets)]
+	}
+	var biases []float32
+	if bias := c.In("bias"); bias != nil {
+		biases = c.floats(bias)
+	}
+	return convolve(c, weights, biases)
+}
+
+func convolve(c *Call, weights, biases []float32) error {
 	if c.patches == nil || c.patches.call != c.Call {
 		var err error
 		if c.patches, err = newPatches(c.Call); err != nil {
@@ -91,7 +108,7 @@ func conv(c *Call) error {
 		}
 	}
 	p, out, groups := c.patches, c.Out[0], c.Int("groups")
-	images, weights, biases := p.arrange(c, c.In("x")).Floats(), c.In("weight").Floats(), c.In("bias").Floats()
+	images := p.arrange(c, c.In("x")).Floats()
 	m, n, k, products := out.Shape[1]/groups, len(p.cols), len(p.rows), out.Shape[0]*groups
 	parallel.For(c.Context, products, productCost(m, n, k), func(lo, hi int) {
 		for i := lo; i < hi; i++ {

@@ -25,7 +25,7 @@ type Effect uint8
 
 // The effects of kernels.
 const (
-	// Reshapes gives x's own memory a new shape.
+	// Reshapes gives its first operand's own memory a new shape.
 	Reshapes Effect = iota
 	// Moves only copies elements, so its results need no rounding.
 	Moves
@@ -44,7 +44,7 @@ type Kernel struct {
 var kernels = sync.OnceValue(func() map[string]*Kernel {
 	all := map[string]*Kernel{}
 	for effect, families := range map[Effect][]family{
-		Reshapes:    {{"identity": nil, "reshape": nil, "reshape_like": nil, "expand_dims": nil, "squeeze": nil, "flatten2d": nil}},
+		Reshapes:    {{"identity": nil, "reshape": nil, "reshape_like": nil, "expand_dims": nil, "squeeze": nil, "flatten2d": nil}, {"tensor_buffer_to_tensor": nil, "tensor_to_tensor_buffer": nil}},
 		Moves:       {layoutKernels(), gatherKernels(), sortKernels(), {"non_maximum_suppression": nonMaximumSuppression}},
 		Accumulates: {linearKernels(), convKernels()},
 		Computes: {
@@ -82,7 +82,7 @@ func checkSize(shape tensor.Shape, limit int) error {
 func (k *Kernel) Run(c *Call, types []milop.Type) error {
 	c.Out = c.Out[:0]
 	if k.Effect == Reshapes {
-		c.Out = append(c.Out, c.In("x").As(types[0].DType, types[0].Shape).Hold())
+		c.Out = append(c.Out, c.Operands[0].As(types[0].DType, types[0].Shape).Hold())
 		return nil
 	}
 	limit := MaxElements

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/tensor"
 )
@@ -60,7 +61,7 @@ func nonMaximumSuppression(c *Call) error {
 
 // candidates reads boxes given as centre x, centre y, width and height, and sorts them best first.
 func candidates(boxes, scores []float32, count, classes int) []candidate {
-	list := make([]candidate, count)
+	list := memory.Make[candidate](count)
 	for i := range list {
 		x, y, width, height := float64(boxes[4*i]), float64(boxes[4*i+1]), float64(boxes[4*i+2]), float64(boxes[4*i+3])
 		row := scores[i*classes:][:classes]

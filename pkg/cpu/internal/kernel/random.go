@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/cpu/internal/half"
 	"github.com/anetool/anetool/pkg/tensor"
@@ -69,7 +70,7 @@ func randomCategorical(c *Call) error {
 	if classes == 0 {
 		return errors.New("x has no classes to draw from")
 	}
-	weights, bounds := make([]float32, classes), make([]float64, classes)
+	weights, bounds := memory.Make[float32](classes), memory.Make[float64](classes)
 	for row := range len(out.Words) / size {
 		copy(weights, x.Floats()[row*classes:])
 		if c.Str("mode") == "logits" {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/parallel"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/tensor"
@@ -100,7 +101,7 @@ func resizeAxes(c *Call, place sampler) error {
 
 func resizeAxis(c *Call, x *array.Array, axis, n int, place sampler) *array.Array {
 	size, inner := x.Shape[axis], array.Count(x.Shape[axis+1:])
-	points := make([]float64, n)
+	points := memory.Make[float64](n)
 	for i := range points {
 		points[i] = place(i, n, size)
 	}

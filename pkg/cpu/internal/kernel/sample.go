@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/parallel"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 )
@@ -157,7 +158,7 @@ func regions(c *Call) ([]region, error) {
 	count := boxes.Shape[0]
 	fields := len(boxes.Words) / count
 	crops := array.Count(c.Out[0].Shape[:len(c.Out[0].Shape)-3])
-	list := make([]region, crops)
+	list := memory.Make[region](crops)
 	for i := range list {
 		box, image := i/(crops/count), float64(i%(crops/count))
 		switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/cpu/internal/array"
 	"github.com/anetool/anetool/pkg/tensor"
 )
@@ -51,7 +52,7 @@ func leading[T array.Element](ascending bool) func(dst []int32, x []T) {
 		}
 		// Cutting the candidates back whenever they double keeps a small k cheap.
 		k, worst := len(dst), int32(-1)
-		candidates := make([]int32, 0, min(len(x), 2*k))
+		candidates := memory.Make[int32](min(len(x), 2*k))[:0]
 		for i := range int32(len(x)) {
 			if len(candidates) == 2*k {
 				slices.SortFunc(candidates, before)

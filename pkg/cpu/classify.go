@@ -1,0 +1,53 @@
+package cpu
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/anetool/anetool/internal/milop"
+	"github.com/anetool/anetool/pkg/cpu/internal/array"
+	"github.com/anetool/anetool/pkg/mil"
+	"github.com/anetool/anetool/pkg/tensor"
+)
+
+// classify gives the likeliest class, and the probabilities in class order in place of a dict.
+// A tensor holds no text, so it gives a string label's index, and a note that spells the label.
+func classify(e *evaluation, s *step) ([]value, error) {
+	probabilities, classes := e.arg(s, "probabilities"), s.Arg("classes").Literal
+	odds := probabilities.array.Floats()
+	switch {
+	case classes == nil:
+		return nil, errors.New("classes is not a list that is written in the program")
+	case len(odds) == 0 || len(odds) != len(classes.Elems):
+		return nil, fmt.Errorf("there are %d probabilities for %d classes", len(odds), len(classes.Elems))
+	}
+	best := max(0, slices.Index(odds, slices.Max(odds)))
+	label, dict := s.Results[0].Name, s.Results[1].Name
+	if text, ok := classes.Elems[best].Text(); ok {
+		e.verdict = fmt.Sprintf("The likeliest class is %q (%.4g). %s holds its index, and %s the probabilities in class order.", text, odds[best], label, dict)
+		return []value{intScalar(best), probabilities.hold()}, nil
+	}
+	number := classes.Elems[best].Inline()
+	if number == nil || number.Len() != 1 {
+		return nil, fmt.Errorf("class %d is neither a string nor a number", best)
+	}
+	chosen, err := array.From(&tensor.Tensor{DType: number.DType, Data: number.Data})
+	if err != nil {
+		return nil, err
+	}
+	e.verdict = fmt.Sprintf("The likeliest class is %.0f (%.4g). %s holds the probabilities in class order.", number.At(0), odds[best], dict)
+	return []value{{array: chosen}, probabilities.hold()}, nil
+}
+
+// runtimeType is a variable's type, except that classify gives tensors in place of a string and a dict.
+func runtimeType(v *milop.Value) milop.Type {
+	switch {
+	case v.Node == nil || !v.Node.Is("classify"):
+	case v.Kind == mil.KindDict:
+		return v.Node.Arg("probabilities").Type
+	case v.DType == tensor.String:
+		return milop.Type{DType: tensor.Int32}
+	}
+	return v.Type
+}
