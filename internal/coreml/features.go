@@ -35,13 +35,13 @@ func features(p *objc.Pool, modelDescription objc.ID, given map[string]*tensor.T
 				"trace a program that runs the model, with 'anetool trace -- COMMAND'"))
 		}
 	}
-	provider := object(p, p.Send(p.Class("MLDictionaryFeatureProvider"), "alloc"), "initWithDictionary:error:", p.Dictionary(pairs...))
+	provider := p.MustObject(p.Send(p.Class("MLDictionaryFeatureProvider"), "alloc"), "initWithDictionary:error:", p.Dictionary(pairs...))
 	return p.Send(provider, "autorelease")
 }
 
 // arrayValue holds t, or zeros if t is nil.
 func arrayValue(p *objc.Pool, name string, constraint objc.ID, t *tensor.Tensor) objc.ID {
-	array := object(p, p.Send(p.Class("MLMultiArray"), "alloc"), "initWithShape:dataType:error:",
+	array := p.MustObject(p.Send(p.Class("MLMultiArray"), "alloc"), "initWithShape:dataType:error:",
 		p.Send(constraint, "shape"), p.Send(constraint, "dataType"))
 	p.Send(array, "autorelease")
 	l := layoutOf(p, array)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/anetool/anetool/internal/machine"
@@ -82,7 +81,7 @@ func (m *Model) compile(path string) error {
 	m.options.OnPhase("compile")
 	return objc.Do(func(p *objc.Pool) error {
 		start := time.Now()
-		url := object(p, p.Class("MLModel"), "compileModelAtURL:error:", p.FileURL(path, info.IsDir()))
+		url := p.MustObject(p.Class("MLModel"), "compileModelAtURL:error:", p.FileURL(path, info.IsDir()))
 		m.CompileTime = time.Since(start)
 		// The folder will be removed, so it must be the model's own.
 		compiled := p.GoString(p.Send(url, "path"))
@@ -107,7 +106,7 @@ func (m *Model) load(path string) error {
 			p.Send(configuration, "setFunctionName:", p.String(m.options.Function))
 		}
 		start := time.Now()
-		m.object = p.Retain(object(p, p.Class("MLModel"), "modelWithContentsOfURL:configuration:error:", p.FileURL(path, true), configuration))
+		m.object = p.Retain(p.MustObject(p.Class("MLModel"), "modelWithContentsOfURL:configuration:error:", p.FileURL(path, true), configuration))
 		m.LoadTime = time.Since(start)
 		return nil
 	})
@@ -135,7 +134,7 @@ func (m *Model) Predict(inputs map[string]*tensor.Tensor, repeat int, outputs ..
 			// Each has its own pool, or its surfaces would pile up to the limit for a process.
 			p.Fail(objc.Do(func(p *objc.Pool) error {
 				start := time.Now()
-				prediction := object(p, m.object, selector, args...)
+				prediction := p.MustObject(m.object, selector, args...)
 				result.Times[i] = time.Since(start)
 				if i == repeat-1 {
 					result.Outputs = readOutputs(p, prediction, outputs)
@@ -145,17 +144,4 @@ func (m *Model) Predict(inputs map[string]*tensor.Tensor, repeat int, outputs ..
 		}
 		return nil
 	})
-}
-
-// object sends a message that returns an object, or nil and an NSError.
-func object(p *objc.Pool, receiver objc.ID, selector string, args ...objc.ID) objc.ID {
-	result, nsError := p.SendError(receiver, selector, args...)
-	if result != 0 {
-		return result
-	}
-	if cause := p.NSError(nsError); cause != nil {
-		p.Fail(fmt.Errorf("%s: %w", strings.TrimSuffix(selector, ":"), cause))
-	}
-	p.Fail(fmt.Errorf("%s returned nil and gave no error", selector))
-	return 0
 }

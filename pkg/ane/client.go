@@ -58,8 +58,8 @@ func (p *Program) loadPrecompiled(ctx context.Context, file, function string) er
 func (p *Program) newClientModel(path string, isFolder bool, key string) (*clientModel, error) {
 	m := &clientModel{qos: objc.ID(p.options.QoS)}
 	return m, objc.Do(func(pool *objc.Pool) error {
-		m.client = p.cleanup.keep(pool, construct(pool, "_ANEClient", "sharedConnection"))
-		m.model = p.cleanup.keep(pool, construct(pool, "_ANEModel", "modelAtURL:key:", pool.FileURL(path, isFolder), pool.String(key)))
+		m.client = p.cleanup.keep(pool, pool.Construct("_ANEClient", "sharedConnection"))
+		m.model = p.cleanup.keep(pool, pool.Construct("_ANEModel", "modelAtURL:key:", pool.FileURL(path, isFolder), pool.String(key)))
 		m.noOptions = p.cleanup.keep(pool, pool.Dictionary())
 		return nil
 	})

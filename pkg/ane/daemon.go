@@ -162,7 +162,7 @@ func (r *Request) bindSurfaces(model daemonModel, procedure, minSize int) (err e
 		d.Inputs, d.InputIndices = r.wrapSurfaces(p, r.inputs)
 		d.Outputs, d.OutputIndices = r.wrapSurfaces(p, r.outputs)
 		d.Procedure = r.cleanup.keep(p, p.Number(procedure))
-		d.Request = r.cleanup.keep(p, construct(p, "_ANERequest",
+		d.Request = r.cleanup.keep(p, p.Construct("_ANERequest",
 			"requestWithInputs:inputIndices:outputs:outputIndices:weightsBuffer:perfStats:procedureIndex:",
 			d.Inputs, d.InputIndices, d.Outputs, d.OutputIndices, 0, 0, d.Procedure))
 		return nil
@@ -211,7 +211,7 @@ func (r *Request) newSurfaces(ports []port, minSize int) (buffers []*Buffer, err
 func (r *Request) wrapSurfaces(p *objc.Pool, buffers []*Buffer) (objects, indices objc.ID) {
 	var wrapped, symbols []objc.ID
 	for _, b := range buffers {
-		wrapped = append(wrapped, construct(p, "_ANEIOSurfaceObject", "objectWithIOSurface:", b.surface.Ref))
+		wrapped = append(wrapped, p.Construct("_ANEIOSurfaceObject", "objectWithIOSurface:", b.surface.Ref))
 		symbols = append(symbols, p.Number(b.port.Symbol))
 	}
 	return r.cleanup.keep(p, p.Array(wrapped...)), r.cleanup.keep(p, p.Array(symbols...))

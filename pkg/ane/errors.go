@@ -69,33 +69,13 @@ func (e *statusError) Error() string {
 	return fmt.Sprintf("%s returned %d: %s", e.function, e.status, objc.OneLine(e.message))
 }
 
-// try sends a message that returns a BOOL and ends in an NSError **.
+// try is [objc.Pool.Must] in a pool of its own, without allocating.
 func try(receiver objc.ID, selector string, args ...objc.ID) error {
 	var p objc.Pool
 	p.Begin()
 	defer p.End()
-	ok, nsError := p.SendError(receiver, selector, args...)
-	if ok.Bool() || p.Err() != nil {
-		return p.Err()
-	}
-	return refusal(&p, selector, nsError)
-}
-
-// refusal describes a NO, which may come without an error.
-func refusal(p *objc.Pool, call string, nsError objc.ID) error {
-	if cause := p.NSError(nsError); cause != nil {
-		return fmt.Errorf("%s: %w", strings.TrimSuffix(call, ":"), cause)
-	}
-	return fmt.Errorf("%s returned NO and gave no error", call)
-}
-
-// construct sends a message that must return an object.
-func construct(p *objc.Pool, class, selector string, args ...objc.ID) objc.ID {
-	object := p.Send(p.Class(class), selector, args...)
-	if object == 0 {
-		p.Fail(fmt.Errorf("+[%s %s] returned nil", class, selector))
-	}
-	return object
+	p.Must(receiver, selector, args...)
+	return p.Err()
 }
 
 // everyPathError is the failure of Auto.

@@ -22,7 +22,7 @@ type Event struct {
 // NewEvent makes an event whose value is 0.
 func (d *Device) NewEvent() (*Event, error) {
 	return newEvent(func(p *objc.Pool) objc.ID {
-		return p.Send(construct(p, "IOSurfaceSharedEvent", "new"), "autorelease")
+		return p.Send(p.Construct("IOSurfaceSharedEvent", "new"), "autorelease")
 	})
 }
 
@@ -144,7 +144,10 @@ func (d *daemonRequest) enqueue(wait, signal []EventValue) (finish func() error,
 	handler := objc.NewBlock(func(ok, nsError objc.ID) {
 		var err error
 		if !ok.Bool() {
-			err = objc.Do(func(p *objc.Pool) error { return refusal(p, "the completion handler", nsError) })
+			err = objc.Do(func(p *objc.Pool) error {
+				p.FailWith(nsError, "the completion handler", "NO")
+				return nil
+			})
 		}
 		select {
 		case completed <- err:
@@ -153,7 +156,7 @@ func (d *daemonRequest) enqueue(wait, signal []EventValue) (finish func() error,
 	})
 	var request objc.ID
 	err = objc.Do(func(p *objc.Pool) error {
-		withEvents := construct(p, "_ANERequest",
+		withEvents := p.Construct("_ANERequest",
 			"requestWithInputs:inputIndices:outputs:outputIndices:weightsBuffer:perfStats:procedureIndex:sharedEvents:transactionHandle:",
 			d.Inputs, d.InputIndices, d.Outputs, d.OutputIndices, 0, 0, d.Procedure, sharedEvents(p, wait, signal), 0)
 		p.Send(withEvents, "setCompletionHandler:", handler.ID)
@@ -181,13 +184,13 @@ func sharedEvents(p *objc.Pool, wait, signal []EventValue) objc.ID {
 	var waits, signals []objc.ID
 	for _, e := range wait {
 		waits = append(waits, e.Event.use(p, func(event objc.ID) objc.ID {
-			return construct(p, "_ANESharedWaitEvent", "waitEventWithValue:sharedEvent:eventType:", objc.ID(e.Value), event, 0)
+			return p.Construct("_ANESharedWaitEvent", "waitEventWithValue:sharedEvent:eventType:", objc.ID(e.Value), event, 0)
 		}))
 	}
 	for _, e := range signal {
 		signals = append(signals, e.Event.use(p, func(event objc.ID) objc.ID {
-			return construct(p, "_ANESharedSignalEvent", "signalEventWithValue:symbolIndex:eventType:sharedEvent:", objc.ID(e.Value), 0, 0, event)
+			return p.Construct("_ANESharedSignalEvent", "signalEventWithValue:symbolIndex:eventType:sharedEvent:", objc.ID(e.Value), 0, 0, event)
 		}))
 	}
-	return construct(p, "_ANESharedEvents", "sharedEventsWithSignalEvents:waitEvents:", p.Array(signals...), p.Array(waits...))
+	return p.Construct("_ANESharedEvents", "sharedEventsWithSignalEvents:waitEvents:", p.Array(signals...), p.Array(waits...))
 }

@@ -60,9 +60,9 @@ func (p *Program) newInMemoryModel(source *source) (m *inMemoryModel, dir string
 			// Only the first inner entry is hashed, so there must be no other (iOS 26.1, decompiled; REPORTED).
 			weights = append(weights, pool.String(pathPrefix+name), pool.Dictionary(pool.String(weightsCopy), pool.Data(data)))
 		}
-		descriptor := construct(pool, "_ANEInMemoryModelDescriptor", "modelWithMILText:weights:optionsPlist:",
+		descriptor := pool.Construct("_ANEInMemoryModelDescriptor", "modelWithMILText:weights:optionsPlist:",
 			pool.Data(source.text), pool.Dictionary(weights...), 0)
-		m.model = p.cleanup.keep(pool, construct(pool, "_ANEInMemoryModel", "inMemoryModelWithDescriptor:", descriptor))
+		m.model = p.cleanup.keep(pool, pool.Construct("_ANEInMemoryModel", "inMemoryModelWithDescriptor:", descriptor))
 		m.noOptions = p.cleanup.keep(pool, pool.Dictionary())
 		// The folder will be removed, so it must be the model's own.
 		dir = filepath.Clean(pool.GoString(pool.Send(m.model, "localModelPath")))

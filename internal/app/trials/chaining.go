@@ -42,20 +42,20 @@ func (t *trial) chaining(l *loaded) {
 		}
 	}))
 	t.step("prepareChaining", native(func(p *objc.Pool) {
-		must(p, c.client, "prepareChainingWithModel:options:chainingReq:qos:error:", c.model, p.Dictionary(), c.chained, c.qos)
+		p.Must(c.client, "prepareChainingWithModel:options:chainingReq:qos:error:", c.model, p.Dictionary(), c.chained, c.qos)
 	}))
 	start := time.Now()
 	t.step("buffersReady", native(func(p *objc.Pool) {
 		const delay = 0
-		ready := construct(p, "_ANEInputBuffersReady", "inputBuffersWithProcedureIndex:inputBufferInfoIndex:inputFreeValue:executionDelay:",
+		ready := p.Construct("_ANEInputBuffersReady", "inputBuffersWithProcedureIndex:inputBufferInfoIndex:inputFreeValue:executionDelay:",
 			c.procedure(p), p.Array(p.Number(0)), p.Array(p.Number(0)), delay)
-		must(p, c.client, "buffersReadyWithModel:inputBuffers:options:qos:error:", c.model, ready, p.Dictionary(), c.qos)
+		p.Must(c.client, "buffersReadyWithModel:inputBuffers:options:qos:error:", c.model, ready, p.Dictionary(), c.qos)
 	}))
 	t.step("enqueueSets", native(func(p *objc.Pool) {
 		const setIndex, signalValue = 0, 0
-		set := construct(p, "_ANEOutputSetEnqueue", "outputSetWithProcedureIndex:setIndex:signalValue:signalNotRequired:isOpenLoop:",
+		set := p.Construct("_ANEOutputSetEnqueue", "outputSetWithProcedureIndex:setIndex:signalValue:signalNotRequired:isOpenLoop:",
 			c.procedure(p), setIndex, signalValue, objc.Bool(true), objc.Bool(false))
-		must(p, c.client, "enqueueSetsWithModel:outputSet:options:qos:error:", c.model, set, p.Dictionary(), c.qos)
+		p.Must(c.client, "enqueueSetsWithModel:outputSet:options:qos:error:", c.model, set, p.Dictionary(), c.qos)
 	}))
 	t.step("output", func() (err error) {
 		t.outcome.Result, err = c.awaitOutput(start)
@@ -72,19 +72,19 @@ func (c *chain) build(p *objc.Pool, ownClient bool) {
 	if ownClient {
 		c.client = p.Send(p.Send(p.Class("_ANEClient"), "alloc"), "initWithRestrictedAccessAllowed:", objc.Bool(true))
 	} else {
-		c.client = p.Retain(construct(p, "_ANEClient", "sharedConnection"))
+		c.client = p.Retain(p.Construct("_ANEClient", "sharedConnection"))
 	}
 	if c.model == 0 || c.client == 0 {
 		p.Fail(errors.New("there is no _ANEModel, or no _ANEClient"))
 	}
 	buffers := func(surfaces, symbols, source objc.ID) objc.ID {
-		return p.Array(construct(p, "_ANEBuffer", "bufferWithIOSurfaceObject:symbolIndex:source:",
+		return p.Array(p.Construct("_ANEBuffer", "bufferWithIOSurfaceObject:symbolIndex:source:",
 			p.Send(surfaces, "firstObject"), p.Send(symbols, "firstObject"), source))
 	}
-	outputs := construct(p, "_ANEIOSurfaceOutputSets", "objectWithstatsSurRef:outputBuffer:",
+	outputs := p.Construct("_ANEIOSurfaceOutputSets", "objectWithstatsSurRef:outputBuffer:",
 		c.stats.Ref, buffers(c.raw.Outputs, c.raw.OutputIndices, sourceOutput))
 	// The loop-backs and the events are empty arrays: nil is reported to crash.
-	c.chained = p.Retain(construct(p, "_ANEChainingRequest",
+	c.chained = p.Retain(p.Construct("_ANEChainingRequest",
 		"chainingRequestWithInputs:outputSets:lbInputSymbolId:lbOutputSymbolId:procedureIndex:signalEvents:transactionHandle:fwEnqueueDelay:memoryPoolId:",
 		buffers(c.raw.Inputs, c.raw.InputIndices, sourceInput), p.Array(outputs), p.Array(), p.Array(), c.raw.Procedure,
 		p.Array(), p.Number(0), p.Number(0), p.Number(0)))

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/anetool/anetool/internal/aneraw"
@@ -93,26 +91,26 @@ func (t *trial) measureInPlace(l *loaded, round func() error) error {
 
 func (l *loaded) unload(p *objc.Pool) {
 	if l.raw.Client == 0 {
-		must(p, l.raw.Model, "unloadWithQoS:error:", l.qos)
+		p.Must(l.raw.Model, "unloadWithQoS:error:", l.qos)
 		return
 	}
-	must(p, l.raw.Client, "unloadModel:options:qos:error:", l.raw.Model, p.Dictionary(), l.qos)
+	p.Must(l.raw.Client, "unloadModel:options:qos:error:", l.raw.Model, p.Dictionary(), l.qos)
 }
 
 func (l *loaded) load(p *objc.Pool, options objc.ID) {
 	if l.raw.Client == 0 {
-		must(p, l.raw.Model, "loadWithQoS:options:error:", l.qos, options)
+		p.Must(l.raw.Model, "loadWithQoS:options:error:", l.qos, options)
 		return
 	}
-	must(p, l.raw.Client, "loadModel:options:qos:error:", l.raw.Model, options, l.qos)
+	p.Must(l.raw.Client, "loadModel:options:qos:error:", l.raw.Model, options, l.qos)
 }
 
 func (l *loaded) evaluate(p *objc.Pool, request, options objc.ID) {
 	if l.raw.Client == 0 {
-		must(p, l.raw.Model, "evaluateWithQoS:options:request:error:", l.qos, options, request)
+		p.Must(l.raw.Model, "evaluateWithQoS:options:request:error:", l.qos, options, request)
 		return
 	}
-	must(p, l.raw.Client, "evaluateWithModel:options:request:qos:error:", l.raw.Model, options, request, l.qos)
+	p.Must(l.raw.Client, "evaluateWithModel:options:request:qos:error:", l.raw.Model, options, request, l.qos)
 }
 
 // native adapts calls that report through their pool to a step.
@@ -123,25 +121,4 @@ func native(calls func(p *objc.Pool)) func() error {
 			return nil
 		})
 	}
-}
-
-// must sends a message that returns a BOOL and ends in an NSError **. A NO fails the pool.
-func must(p *objc.Pool, receiver objc.ID, selector string, args ...objc.ID) {
-	ok, nsError := p.SendError(receiver, selector, args...)
-	if ok.Bool() {
-		return
-	}
-	if cause := p.NSError(nsError); cause != nil {
-		p.Fail(fmt.Errorf("%s: %w", strings.TrimSuffix(selector, ":"), cause))
-	}
-	p.Fail(fmt.Errorf("%s returned NO and gave no error", selector))
-}
-
-// construct sends a class a message that must return an object.
-func construct(p *objc.Pool, class, selector string, args ...objc.ID) objc.ID {
-	object := p.Send(p.Class(class), selector, args...)
-	if object == 0 {
-		p.Fail(fmt.Errorf("+[%s %s] returned nil", class, selector))
-	}
-	return object
 }

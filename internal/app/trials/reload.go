@@ -25,7 +25,7 @@ func (t *trial) reload(l *loaded) {
 }
 
 // restage writes a model's files into the program's folder. It must follow the
-// unload, since an in-memory model's removes that folder (iOS 26.1, decompiled; REPORTED).
+// unload, since an in-memory model's removes that folder (iOS, decompiled; REPORTED).
 func (l *loaded) restage(model *mil.Model) error {
 	write := func(name string, data []byte) error {
 		path := filepath.Join(l.dir, name)

@@ -39,9 +39,9 @@ func (t *trial) perfStats(l *loaded) {
 		}
 		defer surface.Close() // the request keeps its own hold
 		return native(func(p *objc.Pool) {
-			stats := construct(p, "_ANEPerformanceStatsIOSurface", "objectWithIOSurface:statType:",
-				construct(p, "_ANEIOSurfaceObject", "objectWithIOSurface:", surface.Ref), rawCounters)
-			request = p.Retain(construct(p, "_ANERequest", "requestWithInputs:inputIndices:outputs:outputIndices:weightsBuffer:perfStats:procedureIndex:",
+			stats := p.Construct("_ANEPerformanceStatsIOSurface", "objectWithIOSurface:statType:",
+				p.Construct("_ANEIOSurfaceObject", "objectWithIOSurface:", surface.Ref), rawCounters)
+			request = p.Retain(p.Construct("_ANERequest", "requestWithInputs:inputIndices:outputs:outputIndices:weightsBuffer:perfStats:procedureIndex:",
 				l.raw.Inputs, l.raw.InputIndices, l.raw.Outputs, l.raw.OutputIndices, 0, p.Array(stats), l.raw.Procedure))
 		})()
 	})

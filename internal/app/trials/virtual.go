@@ -12,7 +12,7 @@ import (
 func (t *trial) virtualClient(l *loaded) {
 	t.step("find class", func() error { return aneapi.CheckOptional(aneapi.VirtualClient).Err() })
 	t.step("connect", native(func(p *objc.Pool) {
-		if !p.Send(construct(p, "_ANEVirtualClient", "sharedConnection"), "hasANE").Bool() {
+		if !p.Send(p.Construct("_ANEVirtualClient", "sharedConnection"), "hasANE").Bool() {
 			p.Fail(errors.New("the host offers no ANE"))
 		}
 	}))
