@@ -48,7 +48,7 @@ var kinds = [...]struct{ description, advice string }{
 	FinderFile:   {"a Finder metadata file", "pass the file that it describes, without the leading '._'"},
 	ELF:          {"a Linux (ELF) binary", "anetool reads Apple's binaries only"},
 	ForeignModel: {"a model for another runtime (ONNX, GGUF or safetensors)", "convert it with coremltools, as an ML program"},
-	JSON:         {"a JSON file", "saved results are read by 'anetool classes' and 'anetool probe report'"},
+	JSON:         {"a JSON file", "saved results are read by 'anetool classes', 'anetool trace' and 'anetool probe report'"},
 	NPY:          {"a NumPy array", useAsInput},
 	NPZ:          {"a NumPy zip archive", useAsInput},
 	MIL:          {"MIL text", useMIL},
