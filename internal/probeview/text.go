@@ -25,9 +25,10 @@ func Text(t *render.Text, result *probe.Result) {
 	for _, l := range layouts(result.Probe) {
 		chart := l.chart()
 		l.add(&chart, result, "")
-		if !chart.Empty() {
-			t.Blank()
+		if chart.Empty() || len(result.Measured()) == 1 {
+			continue // the table shows one point better
 		}
+		t.Blank()
 		for line := range strings.Lines(chart.Text()) {
 			t.Line(strings.TrimSuffix(line, "\n"))
 		}
@@ -72,12 +73,13 @@ func list(t *render.Text, title string, items []string) {
 // oneLine folds a message of Apple's, which may have several lines.
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// problems lists each error once, after the points that had it.
+// problems lists each error once, after the points that had it. A refusal that a finding quotes is left to that.
 func problems(result *probe.Result) []string {
 	var messages []string
 	places := map[string][]string{}
 	for _, p := range result.Points {
-		if p.Error == nil {
+		quotes := func(f probe.Finding) bool { return strings.HasSuffix(f.Text, *p.Error) }
+		if p.Error == nil || p.Status == probe.Refused && slices.ContainsFunc(result.Findings, quotes) {
 			continue
 		}
 		if places[*p.Error] == nil {

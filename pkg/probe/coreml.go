@@ -1,12 +1,10 @@
 package probe
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
 )
@@ -32,14 +30,19 @@ func measureCoreML(s *session) {
 	sizes := s.sweep(choose(s, []int{128, 256, 512, 1024, 2048, 4096}, []int{256, 1024}, []int{8, 64, 128}, []int{8, 64}))
 	s.planned = 2 * len(sizes)
 	for _, size := range sizes {
-		stack := graph.Stack{Form: graph.Conv, In: size, Out: size, Positions: size, Depth: 1}
+		stack := square(graph.Conv, size)
 		// Core ML gets as many timings as the direct run had.
-		repeat := s.repeats(time.Second)
-		s.point(Params{Form: formDirect, Size: size}, func(p *Point) error {
+		var repeat int
+		direct := s.point(Params{Form: formDirect, Size: size}, func(p *Point) error {
 			err := s.withStack(stack, p, (*loaded).time)
-			repeat = cmp.Or(p.Count, repeat)
+			repeat = p.Count
 			return err
 		})
+		if direct != OK {
+			s.planned--
+			s.notef("Core ML was not tried where the direct run failed: there would be nothing to compare it with.")
+			continue
+		}
 		s.point(Params{Form: formCoreML, Size: size}, func(p *Point) error {
 			outcome, err := s.tryStack(Trial{Name: "coreml", Repeat: repeat}, stack, p)
 			if err != nil {
@@ -66,11 +69,11 @@ func analyzeCoreML(_ *Result, points []Point) []Finding {
 			if extra := *p.MedianMS - base; len(costs) == 0 || extra < least {
 				least = extra
 			}
-			costs = append(costs, fmt.Sprintf("%s times at size %d", figure(*p.MedianMS/base), p.Params.Size))
+			costs = append(costs, fmt.Sprintf("%s times as long at size %d", figure(*p.MedianMS/base), p.Params.Size))
 		}
 	}
 	if len(costs) > 0 {
-		findings = append(findings, finding("coreml-overhead", "Against the direct time, Core ML takes %s. The smallest difference is %s ms.",
+		findings = append(findings, finding("coreml-overhead", "Through Core ML, the same graph takes %s. The least that Core ML adds is %s ms.",
 			strings.Join(costs, ", "), figure(least)).of(least))
 	}
 	if len(elsewhere) > 0 {

@@ -73,3 +73,14 @@ func TestTheCPUIsCheckedByOtherArithmetic(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryProbeNamesAGraph(t *testing.T) {
+	for _, p := range List() {
+		if p.Name == "sram" || p.Name == "peak" {
+			continue // large, and among the kinds that are linted
+		}
+		if _, err := Generate(p.Name, GraphOptions{}); err != nil {
+			t.Errorf("%s: %v", p.Name, err)
+		}
+	}
+}

@@ -134,6 +134,12 @@ func TestRecordedM4MaxSweeps(t *testing.T) {
 		if result.Caveat == nil || *result.Machine.Chip != "M4 Max" {
 			t.Errorf("%s: caveat %v, machine %+v", path, result.Caveat, result.Machine)
 		}
+		// The dip and the last point must not hide a true cliff beside them.
+		for _, p := range filter(result.Points, func(p Point) bool { return p.Params.WeightMB > 45 }) {
+			*p.MedianMS *= 2
+		}
+		result.Analyze()
+		wantNear(t, "the planted cliff", find(t, result, "cliff").At, 50)
 	}
 }
 

@@ -41,6 +41,9 @@ func GraphKinds() []GraphKind {
 		{"sram", "conv, sized as in that probe: 32 MB of weights", stackOf(graph.Conv, 4096, 64, 1)},
 		{"peak", "conv, sized as in that probe", stackOf(graph.Conv, 512, 4096, 64)},
 		{"dispatch", "conv, sized as in that probe", stackOf(graph.Conv, 16, 32, 1)},
+		{"queue", "conv, sized as in that probe", stackOf(graph.Conv, 512, 64, 1)},
+		{"compile", "conv, sized as in that probe", stackOf(graph.Conv, 512, 64, 1)},
+		{"coreml", "conv, sized as in that probe", stackOf(graph.Conv, 512, 512, 1)},
 		{"train-forward", "the forward pass of the train probe", trainPass(train.Network.Forward)},
 		{"train-backward", "its backward pass", trainPass(train.Network.Backward)},
 		{"ops", "one case of the ops probe; some break a chip's limits on purpose", caseOf(graph.OpCases, func(c graph.OpCase) string { return c.Name })},
@@ -48,8 +51,17 @@ func GraphKinds() []GraphKind {
 	}
 }
 
-// Generate builds a graph of one of the [GraphKinds], in memory.
+// Generate builds a graph of one of the [GraphKinds], in memory. The name of
+// any other probe gives the first graph that it runs.
 func Generate(kind string, options GraphOptions) (*mil.Model, error) {
+	switch kind {
+	case "conv-vs-matmul":
+		kind, options.Spatial = "conv", cmp.Or(options.Spatial, 256)
+	case "zero-copy", "events", "chaining", "perf-stats", "virtual-client":
+		kind, options.Channels = "conv", cmp.Or(options.Channels, trialSide)
+	case "train":
+		kind = "train-forward"
+	}
 	var names []string
 	for _, k := range GraphKinds() {
 		if k.Name == kind {

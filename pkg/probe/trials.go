@@ -12,6 +12,9 @@ import (
 // caseAlone is the trials' graph run in the ordinary way, to compare them with.
 const caseAlone = "ane-alone"
 
+// trialSide is the channels and the positions of that graph.
+const trialSide = 64
+
 // attempt is one case of a probe that tries a sequence of native calls.
 type attempt struct {
 	name string
@@ -52,7 +55,7 @@ func trialProbe(name, question string, attempts ...attempt) Probe {
 }
 
 func (s *session) measureAttempts(name string, attempts []attempt) {
-	stack := graph.Stack{Form: graph.Conv, In: 64, Out: 64, Positions: 64, Depth: 1}
+	stack := graph.Stack{Form: graph.Conv, In: trialSide, Out: trialSide, Positions: trialSide, Depth: 1}
 	s.planned = 1 + len(attempts)
 	// If the graph fails by itself, no refusal would mean anything.
 	if s.point(Params{Case: caseAlone}, func(p *Point) error { return s.withStack(stack, p, (*loaded).time) }) != OK {

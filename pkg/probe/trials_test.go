@@ -23,7 +23,7 @@ func TestCoreMLOverheadIsOnlyOfWhatRanOnTheANE(t *testing.T) {
 		got = append(got, f.Text)
 	}
 	want := []string{
-		"Against the direct time, Core ML takes 4 times at size 256, 1.25 times at size 1024. The smallest difference is 0.5 ms.",
+		"Through Core ML, the same graph takes 4 times as long at size 256, 1.25 times as long at size 1024. The least that Core ML adds is 0.5 ms.",
 		"Core ML did not use the ANE at size 64, so its time there is no measure of overhead.",
 	}
 	if !slices.Equal(got, want) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -68,7 +67,7 @@ tasks comes out as one array for each.`,
 }
 
 func exportWeights(ctx context.Context, p *program, output string) (*weightsView, error) {
-	if sameFile(p.path, output) {
+	if cmdutil.IsSameFile(p.path, output) {
 		return nil, cmdutil.Usagef("-o %s would overwrite the program", output)
 	}
 	arrays, problems := p.Weights()
@@ -85,12 +84,6 @@ func exportWeights(ctx context.Context, p *program, output string) (*weightsView
 		view.Output = &output
 	}
 	return view, p.failure()
-}
-
-func sameFile(a, b string) bool {
-	x, errA := os.Stat(a)
-	y, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(x, y)
 }
 
 func writeNPZ(ctx context.Context, w io.Writer, arrays []hwx.Array) error {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,7 +37,9 @@ func newGen(env *cmdutil.Env) *cobra.Command {
 		Long: `Write one of the graphs that the probes run, with distinct random weights for each
 layer. If the output's name ends in .mlpackage, it is written as a package for
 Core ML; otherwise as a folder with model.mil and its weights. KIND is one of:
-` + about.String(),
+` + about.String() + `
+
+The name of any other probe gives the first graph that it runs.`,
 		Example: `  anetool mil gen conv --channels 512 --depth 8 -o conv8
   anetool mil gen matmul -o matmul.mlpackage
   anetool mil gen ops --case kernel-width-16 -o too-wide`,
@@ -49,10 +50,7 @@ Core ML; otherwise as a folder with model.mil and its weights. KIND is one of:
 		if err := cmdutil.Positive(cmd, "channels", "out-channels", "spatial", "depth"); err != nil {
 			return nil, err
 		}
-		if _, err := os.Lstat(args[0]); err == nil && output == "" && slices.Contains(kinds, args[0]) {
-			return nil, hint.With(fmt.Errorf("%s exists already", args[0]), "name it with -o to replace the model in it, or name another folder")
-		}
-		return generate(args[0], cmp.Or(output, args[0]), options)
+		return generate(args[0], output, options)
 	})
 	flags := cmd.Flags()
 	flags.StringVarP(&output, "output", "o", "", "write to the folder `DIR`, replacing any model in it (default: KIND)")
@@ -71,6 +69,10 @@ func generate(kind, path string, options probe.GraphOptions) (render.View, error
 		return nil, cmdutil.Usagef("%w", err)
 	}
 	defer model.Close()
+	if _, err := os.Lstat(kind); err == nil && path == "" {
+		return nil, hint.With(fmt.Errorf("%s exists already", kind), "name it with -o to replace the model in it, or name another folder")
+	}
+	path = cmp.Or(path, kind)
 	view, save := genView{kind, path, "folder"}, model.Save
 	if strings.EqualFold(filepath.Ext(filepath.Clean(path)), ".mlpackage") {
 		view.Format, save = "mlpackage", model.SavePackage

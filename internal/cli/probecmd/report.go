@@ -45,7 +45,7 @@ func report(env *cmdutil.Env, paths []string, output string) (render.View, error
 	}
 	view := reportView{Path: output}
 	for _, path := range paths {
-		if isSameFile(path, output) {
+		if cmdutil.IsSameFile(path, output) {
 			return nil, cmdutil.Usagef("-o %s would overwrite a result", output)
 		}
 		results, err := readResults(env, path)
@@ -63,12 +63,6 @@ func report(env *cmdutil.Env, paths []string, output string) (render.View, error
 		return nil, err
 	}
 	return view, nil
-}
-
-func isSameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func readResults(env *cmdutil.Env, path string) ([]*probe.Result, error) {

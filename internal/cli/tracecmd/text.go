@@ -76,7 +76,8 @@ func (s *summary) Text(t *render.Text) {
 	if len(s.Matches) > 0 && s.Failure == nil {
 		fields = append(fields, render.Field{Label: "known cause", Value: s.Matches[0].Cause + " " + s.Matches[0].Fix})
 	}
-	if s.Reached == nil {
+	// In a run that did not finish, methods are untraced because their framework was never loaded.
+	if s.Reached == nil && s.whole {
 		fields = append(fields, render.Field{Label: "not traced", Value: strings.Join(s.Unhooked, ", ")})
 	}
 	t.WrappedFields(fields...)

@@ -111,6 +111,9 @@ func (c *command) readTrace(ctx context.Context, args []string, s *summary) erro
 	if kind := sniff.Path(args[0]); kind != sniff.JSON && kind != sniff.Unknown {
 		return sniff.WrongPath(args[0], "a saved trace")
 	}
+	if cmdutil.IsSameFile(args[0], c.sink.chromePath) || cmdutil.IsSameFile(args[0], c.sink.linesPath) {
+		return cmdutil.Usagef("%s is being read, and would be overwritten", args[0])
+	}
 	file, err := os.Open(args[0])
 	if err != nil {
 		return err
@@ -128,6 +131,10 @@ func (c *command) traceCommand(ctx context.Context, args []string, s *summary) e
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if c.env.IsJSON() {
 		cmd.Stdout = os.Stderr
+	}
+	// anetool does all its native work in child processes.
+	if self, err := os.Executable(); err == nil && cmdutil.IsSameFile(self, cmd.Path) {
+		c.children = true
 	}
 	coverage, err := trace.Run(ctx, cmd, trace.RunOptions{Children: c.children, OnEvent: c.sink.hear(ctx)})
 	if cmd.ProcessState == nil {

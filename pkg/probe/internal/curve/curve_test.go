@@ -131,6 +131,7 @@ func TestDropKinds(t *testing.T) {
 		"two slow sizes":     {odd, []float64{5, 5, 5, 5, 2, 2, 5, 5, 5, 5}, Isolated, 11},
 		"three slow sizes":   {odd, []float64{5, 5, 5, 2, 2, 2, 5, 5, 5, 5}, Isolated, 9},
 		"all but the last":   {odd, []float64{5, 5, 5, 5, 5, 2, 2, 2, 2, 5}, Isolated, 13},
+		"slowest at first":   {odd, []float64{5, 5, 5, 5, 1, 2, 2, 2, 2, 2}, Cliff, 11},
 		"last size":          {odd, []float64{5, 5, 5, 5, 5, 5, 5, 5, 5, 2}, Undetermined, 21},
 		"last two sizes":     {odd, []float64{5, 5, 5, 5, 5, 5, 5, 5, 2, 2}, Undetermined, 19},
 		"last three sizes":   {odd, []float64{5, 5, 5, 5, 5, 5, 5, 2, 2, 2}, Cliff, 17},

@@ -39,7 +39,7 @@ const (
 	minDip        = 0.25 // 22%: more, since a dip may rest on one sample
 	minDecline    = 0.3  // 26%
 	fallSigmas    = 3.7
-	jumpSigmas    = 3
+	jumpSigmas    = 3.2
 	slideSigmas   = 2.2
 	dipSigmas     = 4.5
 	declineSigmas = 3.6
@@ -58,8 +58,13 @@ func Drops(samples []Sample) []Drop {
 	drops, rest := dips(samples)
 	lasting := false
 	for _, f := range falls(rest) {
-		kind := fate(samples, rest, f)
-		drops, lasting = append(drops, newDrop(kind, rest[f.at-1], rest[f.at], f.size)), lasting || kind != Isolated
+		drop := newDrop(fate(samples, rest, f), rest[f.at-1], rest[f.at], f.size)
+		// A dip that a fall follows at once is the start of that fall.
+		if i := slices.IndexFunc(drops, func(dip Drop) bool { return dip.From == drop.From }); i >= 0 {
+			drop.At = drops[i].At
+			drops = slices.Delete(drops, i, i+1)
+		}
+		drops, lasting = append(drops, drop), lasting || drop.Kind != Isolated
 	}
 	if !lasting {
 		drops = append(drops, decline(rest)...)
@@ -85,7 +90,7 @@ func dips(samples []Sample) (found []Drop, rest []Sample) {
 			}
 			// In a short sweep the dip itself would swell the noise that it is judged by.
 			depth := rim - slices.Max(level[i:i+w])
-			if depth > minDip && samples[i].Y < samples[i-1].Y && depth > dipSigmas*noise(slices.Concat(samples[:i], samples[i+w:])) {
+			if depth > minDip && samples[i].Y < samples[i-1].Y && depth > dipSigmas*jitter(slices.Concat(level[:i], level[i+w:])) {
 				return w
 			}
 		}
@@ -127,7 +132,8 @@ func fate(samples, rest []Sample, f fall) DropKind {
 		return Undetermined
 	}
 	// A recovery is sudden too. Slow growth is only the fixed cost mattering less.
-	level, recovery := overallTrend(rest).levels(rest), max(f.size*2/3, dipSigmas*noise(rest))
+	level := overallTrend(rest).levels(rest)
+	recovery := max(f.size*2/3, dipSigmas*jitter(level))
 	for i := f.at + 1; i+1 < len(level); i++ {
 		if min(level[i], level[i+1])-max(level[i-1], level[max(i-2, f.at)]) > recovery {
 			return Isolated

@@ -15,28 +15,28 @@ type fall struct {
 	gain float64 // the squared error that it explains
 }
 
-// falls returns those that stand clear of the noise. It tries each gap twice:
-// with many samples around it, which averages noise away, and with a few,
-// which keeps other features of the sweep out of the fit.
+// How many samples on each side of a gap are fitted. Many average noise away;
+// a few keep the sweep's other features out of the fit.
+const far, near = 8, 3
+
+// falls returns those that stand clear of the noise.
 func falls(samples []Sample) []fall {
-	const near, far = 3, 8
 	var levels [][]float64
 	for _, t := range trends(samples) {
 		levels = append(levels, t.levels(samples))
 	}
-	// A few samples may agree by chance, so a fall must also stand clear of the whole sweep's noise.
-	overNoise := jumpSigmas * noise(samples)
+	overall := overallTrend(samples).levels(samples)
+	sigma := jitter(overall)
 	var candidates []fall
 	for at := 2; at < len(samples); at++ {
-		for _, try := range []struct {
-			reach int
-			least float64
-		}{{far, minFall}, {near, minDip}} {
-			w := window{samples, levels, max(at-try.reach, 0), at, min(at+try.reach, len(samples))}
-			if f, ok := w.fall(); ok && f.size > max(try.least, overNoise) {
-				candidates = append(candidates, f)
-				break
-			}
+		around := func(reach int) window {
+			return window{samples, levels, max(at-reach, 0), at, min(at+reach, len(samples))}
+		}
+		// A few samples may agree by chance, so a fall must also stand clear of the whole sweep's noise.
+		if f, ok := around(far).fall(); ok && f.size > max(minFall, jumpSigmas*sigma) {
+			candidates = append(candidates, f)
+		} else if f, ok := around(near).fall(); f.size > max(minDip, jumpSigmas*sigma) && (ok || around(near).isSheer(overall, sigma)) {
+			candidates = append(candidates, f)
 		}
 	}
 	// A fall also shows, more faintly, from the gaps beside it.
@@ -78,6 +78,14 @@ func (w window) fall() (f fall, ok bool) {
 	const fitted = 3 // the knee, and a level on each side
 	freedom := w.end - w.start - fitted
 	return f, jump > f.size/3 && clears(f.gain, falling, freedom, fallSigmas) && clears(sliding-falling, falling, freedom, slideSigmas)
+}
+
+// isSheer reports whether every level after the gap is far under every one before it,
+// and by more than either side moves by itself.
+func (w window) isSheer(level []float64, sigma float64) bool {
+	before, after := level[w.start:w.at], level[w.at:w.end]
+	drift := max(before[0]-before[len(before)-1], after[0]-after[len(after)-1])
+	return len(after) >= lastingPoints && slices.Min(before)-slices.Max(after) > max(minDip, declineSigmas*sigma, drift)
 }
 
 // scatter is the squared error of values about their mean.

@@ -1,6 +1,10 @@
 package curve
 
-import "math"
+import (
+	"math"
+
+	"github.com/anetool/anetool/pkg/probe/internal/stats"
+)
 
 // trend is how throughput grows with size when each evaluation has a fixed
 // cost: as x/(x+knee), where the knee is the size that costs as much again.
@@ -41,4 +45,14 @@ func overallTrend(samples []Sample) trend {
 		}
 	}
 	return best
+}
+
+// jitter estimates the relative standard deviation of one sample from the
+// changes between neighbouring levels. A fall spoils only one of them, and a dip two.
+func jitter(level []float64) float64 {
+	var changes []float64
+	for i := 1; i < len(level); i++ {
+		changes = append(changes, (level[i]-level[i-1])/math.Sqrt2)
+	}
+	return stats.Spread(changes)
 }
