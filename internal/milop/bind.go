@@ -158,7 +158,7 @@ func (p *param) fault(c *Call, v *Value) (fault, fix string) {
 	case !types.has(v.DType):
 		return fmt.Sprintf("is %s, want %s in %s", v.DType, types, c.Opset), p.fixForType(v)
 	case peer != nil && p.peerIn.holds(c.Opset) && peer.DType != v.DType && types.has(peer.DType):
-		return fmt.Sprintf("is %s, but %s is %s; they must be the same", v.DType, p.peer, peer.DType), "cast one of them"
+		return fmt.Sprintf("is %s, but %s is %s; they must be the same", v.DType, p.peer, peer.DType), fixForPeer(v, peer)
 	case p.constant && p.constIn.holds(c.Opset) && !v.Const && (v.Node == nil || v.Node.Valid):
 		return "must be a constant, but " + v.Name + " is computed at run time", "pass a const"
 	case p.single && !agree(product(v.Shape...), 1):
@@ -167,6 +167,13 @@ func (p *param) fault(c *Call, v *Value) (fault, fix string) {
 		return fmt.Sprintf("is %.60q, want %s", v.Text, alternatives(mapSlice(p.choices, strconv.Quote))), ""
 	}
 	return "", ""
+}
+
+func fixForPeer(v, peer *Value) string {
+	if v.Literal != nil {
+		return "write the constant as " + peer.DType.String()
+	}
+	return "cast one of them"
 }
 
 func fixForKind(kind mil.Kind) string {

@@ -57,24 +57,39 @@ type compiled struct {
 	expressions []*regexp.Regexp
 }
 
-var catalogue = sync.OnceValue(func() []compiled {
+var (
+	exact    = sync.OnceValue(func() []compiled { return compileCatalogue("") })
+	caseless = sync.OnceValue(func() []compiled { return compileCatalogue("(?i)") })
+)
+
+func compileCatalogue(flags string) []compiled {
 	var all []compiled
 	for _, m := range slices.Concat(compileMessages(), parseMessages(), shapeMessages(), loadMessages(), runMessages(), frameworkMessages()) {
 		entry := compiled{message: m}
 		for _, pattern := range m.patterns {
-			entry.expressions = append(entry.expressions, regexp.MustCompile(pattern))
+			entry.expressions = append(entry.expressions, regexp.MustCompile(flags+pattern))
 		}
 		all = append(all, entry)
 	}
 	return all
-})
+}
 
 // Text returns the known messages in an error or a whole log, the most specific
 // first. It returns none if it recognises nothing.
 func Text(text string) []Match {
+	// Someone who types a message may not keep its letter case. Ignoring case is too slow for a log.
+	const longestTyped = 1 << 10
 	text = flatten(text)
+	matches := search(text, exact())
+	if matches == nil && len(text) <= longestTyped {
+		return search(text, caseless())
+	}
+	return matches
+}
+
+func search(text string, catalogue []compiled) []Match {
 	var matches []Match
-	for _, entry := range catalogue() {
+	for _, entry := range catalogue {
 		if match, found := entry.find(text); found {
 			matches = append(matches, match)
 		}

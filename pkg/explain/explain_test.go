@@ -37,8 +37,10 @@ func TestMostSpecificComesFirst(t *testing.T) {
 		"Error Domain=com.apple.appleneuralengine.compiler Code=1":         {"anec-failed"},
 		"ANEProgramProcessRequestDirect() Failed with status=0x2a":         {"eval"},
 		"build the model execution plan using 'a b' with error code: -14.": {"plan-14"},
-		"0x1d":               {"eval-0x1d"},
-		"segmentation fault": nil,
+		"0x1d":                 {"eval-0x1d"},
+		"aneccompile() failed": {"anec-failed"},
+		"status 0x1D":          {"eval-0x1d"},
+		"segmentation fault":   nil,
 	} {
 		if got := ids(text); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", text, got, want)

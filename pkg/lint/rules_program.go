@@ -51,7 +51,7 @@ func programRules() []Rule {
 		checked(milop.BadShape, "shape", "The shapes and settings of an op's arguments do not fit together.", "change the argument, or reshape what it is given"),
 		checked(milop.BadResult, "result-type", "The declared results are not those that the op gives.", "declare one variable for each result"),
 		{
-			Name: "conv-param", Doc: "A conv leaves out strides, pad, dilations or groups. coremltools documents defaults for them, but Core ML's loader has none.",
+			Name: "conv-param", Doc: "A conv leaves out strides, pad, dilations or groups. coremltools documents defaults for them, but Core ML's loader has none. For conv_transpose, with one report, it is a warning.",
 			Fix: "write the parameter", Severity: Error, ChipSeverity: Error,
 			Source: "apple/coremltools issue 2127; rustnn/rustnn pull 103", Grade: chip.Verified, run: checkConvParams,
 		},
@@ -148,7 +148,7 @@ func checkOS(p *pass) {
 
 // loaderNeeds reports whether Core ML's loader is known to lack the default of a parameter.
 func loaderNeeds(n *milop.Node, param string) bool {
-	return n.Def.Name == "conv" && param != "pad_type"
+	return n.Is("conv", "conv_transpose") && param != "pad_type"
 }
 
 // loaderKnows reports whether coremlc's own output leaves the parameter out, or coremltools sets no default for it.
@@ -157,12 +157,16 @@ func loaderKnows(param string) bool {
 }
 
 func checkConvParams(p *pass) {
-	for n := range p.calls("conv") {
+	for n := range p.calls("conv", "conv_transpose") {
+		severity := Error
+		if n.Is("conv_transpose") {
+			severity = Warning
+		}
 		for _, param := range n.Def.Params(n.Opset) {
 			if loaderNeeds(n, param) && n.Defaulted(param) {
 				p.add(Finding{
-					Pos: n.Op.KindPos, Fix: "add " + spellArg(n, param),
-					Message: fmt.Sprintf("conv: required parameter %s is missing: Core ML's loader does not supply the documented default", param),
+					Severity: severity, Pos: n.Op.KindPos, Fix: "add " + spellArg(n, param),
+					Message: fmt.Sprintf("%s: required parameter %s is missing: Core ML's loader does not supply the documented default", n.Def.Name, param),
 				})
 			}
 		}

@@ -63,7 +63,10 @@ func programCases() []ruleCase {
 		on("", function("fp16[4] x", "fp16[4] x = relu(x = x);\nfp16[4] y = relu(x = x);"), "error repeated-name"),
 		on("", unary("fp16[4]", "add", ""), "error missing-param: y"),
 		on("", unary("fp16[4]", "relu", ", scale = fp16(2)"), "error unknown-param: scale"),
-		on("", unary("fp16[4]", "add", ", y = fp32(1)"), "error argument: y is fp32, but x is fp16"),
+		on("", unary("fp16[4]", "add", ", y = fp32(1)"), "error argument: y is fp32, but x is fp16: write the constant as fp16"),
+		on("", function("fp16[4] x", "fp16[4] y = tensor_buffer_to_tensor(input = x, novel = int32(1));"), "warning unknown-param: novel"),
+		on("", strings.NewReplacer("conv", "conv_transpose", ", groups = int32(1)", "", "fp16[1,1,1] w, ", "", "weight = w", "weight = fp16[1,1,1]([1])").
+			Replace(conv("[1,1,4]", "[1,1,1]", "[1,1,4]", "1")), "warning conv-param: add groups = int32(1)"),
 		on("", unary("fp16[4]", "add", ", y = fp16[3]([1,2,3])"), "error shape: do not broadcast"),
 		on("", unary("fp16[4]", "softmax", ""), "note default-param: add axis = int32(-1)"),
 		on("", function("fp16[4] y", ""), "warning input-is-output"),
