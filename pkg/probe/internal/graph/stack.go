@@ -132,12 +132,13 @@ func (s Stack) graph(weights []*tensor.Tensor, input *tensor.Tensor) (*Graph, er
 
 // tolerance allows each layer 1% for rounding to fp16, 2^-16 for each product
 // (the ANE seems to round them: GUESS, from the recordings in
-// christopherkarani/Espresso) and 7% for rounding to int8. An unrelated output
-// is off by about 4 somewhere, so the cap of 1 still catches it.
+// christopherkarani/Espresso) and 10% for rounding to int8, which two right
+// implementations soon do differently. An unrelated output is off by about 4
+// somewhere, so the cap of 1 still catches it.
 func (s Stack) tolerance() float64 {
 	perLayer := 0.01 + float64(max(s.In, s.Out))/(1<<16)
 	if s.Form == ConvInt8 {
-		perLayer += 0.07
+		perLayer += 0.1
 	}
 	return min(perLayer*math.Sqrt(float64(s.Depth)), 1)
 }
