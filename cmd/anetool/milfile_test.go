@@ -51,6 +51,7 @@ func showNPZCommand(ts *testscript.TestScript, _ bool, args []string) {
 	for _, name := range archive.Names() {
 		t, err := archive.Read(name)
 		ts.Check(err)
-		fmt.Fprintln(ts.Stdout(), name, t, t.Float32s()[:min(t.Len(), 8)])
+		_, err = fmt.Fprintln(ts.Stdout(), name, t, t.Float32s()[:min(t.Len(), 8)])
+		ts.Check(err)
 	}
 }

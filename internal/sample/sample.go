@@ -9,7 +9,10 @@ import (
 )
 
 // The shape of x and y is [1, Channels, 1, Width]. Width is not a multiple of 32, so that rows are padded.
-const Channels, Width = 32, 5
+const (
+	Channels = 32
+	Width    = 5
+)
 
 // Model returns y, the sum of the channels of x, by a 1×1 convolution of ones.
 func Model() (*mil.Model, error) {
