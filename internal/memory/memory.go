@@ -74,7 +74,8 @@ func Claim(size int) error {
 
 func fits(size int) bool {
 	used, _ := heap()
-	return used+size+margin <= Limit() && canMap(size+margin)
+	// A small job is never refused: under a tight limit it may fit in what Go has already reserved.
+	return used+size <= margin || used+size+margin <= Limit() && canMap(size+margin)
 }
 
 func fitsAfterCollecting(size int) bool {
@@ -114,7 +115,7 @@ func Make[T any](n int) []T {
 	return make([]T, n)
 }
 
-// Catch, when deferred, turns a panic of Make into *err. Other panics go on.
+// Catch turns a panic of Make into *err; it must be deferred. Other panics go on.
 func Catch(err *error) {
 	switch cause := recover().(type) {
 	case nil:
