@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -17,7 +16,6 @@ import (
 	"github.com/anetool/anetool/internal/atomicfile"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
-	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/internal/worker"
 )
@@ -36,7 +34,6 @@ func (interruptedError) Unwrap() error { return context.Canceled }
 func Main() int {
 	tuneCollector()
 	worker.ServeIfChild()
-	memory.PaceCollector(math.MaxInt)
 	// A closed pipe must come back as an error, so that clean-up still runs.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
