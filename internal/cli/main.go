@@ -80,7 +80,7 @@ func execute(ctx context.Context, env *cmdutil.Env, args []string) int {
 	default:
 		err = errInterrupted
 	}
-	return report(ctx, env, err)
+	return report(ctx, env, explainMissing(err))
 }
 
 // report writes the result and then the error, and returns the exit status.

@@ -9,12 +9,18 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/anetool/anetool/internal/hint"
 )
 
 // mapFrom is the size from which mapping beats reading.
 const mapFrom = 64 << 10
+
+// writerWait is how long a named pipe may be without a writer.
+const writerWait = 2 * time.Second
 
 // File is a file's bytes. They must not be written, nor used after Close.
 type File struct {
@@ -73,10 +79,47 @@ func (f *File) Close() error {
 	return nil
 }
 
-// ReadNamed reads a file that the user named, which may be a pipe such as <(cmd).
-// It refuses more than limit bytes.
-func ReadNamed(path string, limit int64) ([]byte, error) {
+// OpenNamed opens a file that the user named, which may be a pipe such as <(cmd).
+// It refuses a folder, a device other than /dev/null, and a pipe that nothing writes to.
+func OpenNamed(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder, and a file is wanted", path)
+	case info.Mode()&fs.ModeDevice != 0 && !isNullDevice(info):
+		return nil, fmt.Errorf("%s is a device, and a file is wanted", path)
+	case info.Mode()&fs.ModeNamedPipe != 0:
+		return openPipe(path)
+	}
+	return os.Open(path)
+}
+
+func isNullDevice(info fs.FileInfo) bool {
+	null, err := os.Stat(os.DevNull)
+	return err == nil && os.SameFile(info, null)
+}
+
+// openPipe waits for a writer, as opening a pipe does, but only for writerWait.
+func openPipe(path string) (*os.File, error) {
+	giveUp := time.AfterFunc(writerWait, func() {
+		// A writer of our own is the only way to end the wait.
+		if writer, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+			_ = writer.Close()
+		}
+	})
 	f, err := os.Open(path)
+	if giveUp.Stop() || err != nil {
+		return f, err
+	}
+	err = hint.With(fmt.Errorf("%s is a pipe that nothing writes to", path), "start its writer first, or pass a file")
+	return nil, errors.Join(err, f.Close())
+}
+
+// ReadNamed reads what [OpenNamed] opens. It refuses more than limit bytes.
+func ReadNamed(path string, limit int64) ([]byte, error) {
+	f, err := OpenNamed(path)
 	if err != nil {
 		return nil, err
 	}

@@ -22,8 +22,8 @@ const module = "github.com/anetool/anetool"
 var layers = [][]string{
 	{
 		"internal/aneapi", "internal/atomicfile", "internal/buildinfo", "internal/gemm", "internal/hint", "internal/jsonfile",
-		"internal/machine", "internal/mapfile", "internal/memory", "internal/minifloat", "internal/objc", "internal/parallel", "internal/sniff",
-		"internal/suggest", "internal/textfile", "pkg/chip", "pkg/tensor",
+		"internal/machine", "internal/mapfile", "internal/memory", "internal/minifloat", "internal/nullable", "internal/objc", "internal/parallel",
+		"internal/sniff", "internal/suggest", "internal/textfile", "pkg/chip", "pkg/tensor",
 	},
 	{"internal/milop", "internal/milslice", "internal/sample", "pkg/classdump", "pkg/e5", "pkg/explain", "pkg/hwx", "pkg/mil"},
 	{"internal/aneraw", "internal/coreml", "internal/iokit", "internal/iosurface", "internal/metal", "pkg/ane", "pkg/cpu", "pkg/device"},

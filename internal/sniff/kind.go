@@ -14,7 +14,10 @@ const (
 	FinderFile
 	ELF
 	ForeignModel
-	JSON
+	JSON // of no kind below
+	ClassDump
+	ProbeResult
+	Trace
 	NPY
 	NPZ
 	MIL
@@ -49,6 +52,9 @@ var kinds = [...]struct{ description, advice string }{
 	ELF:          {"a Linux (ELF) binary", "anetool reads Apple's binaries only"},
 	ForeignModel: {"a model for another runtime (ONNX, GGUF or safetensors)", "convert it with coremltools, as an ML program"},
 	JSON:         {"a JSON file", "saved results are read by 'anetool classes', 'anetool trace' and 'anetool probe report'"},
+	ClassDump:    {"a saved class dump", useClasses},
+	ProbeResult:  {"a saved probe result", "'anetool probe report' reads it"},
+	Trace:        {"a saved trace", "'anetool trace' reads it"},
 	NPY:          {"a NumPy array", useAsInput},
 	NPZ:          {"a NumPy zip archive", useAsInput},
 	MIL:          {"MIL text", useMIL},
@@ -70,6 +76,9 @@ func (k Kind) String() string { return kinds[k].description }
 
 // Advice says what to do with such a file, or is empty.
 func (k Kind) Advice() string { return kinds[k].advice }
+
+// IsJSON reports a JSON file, whichever command saved it, if any.
+func (k Kind) IsJSON() bool { return k >= JSON && k <= Trace }
 
 // IsBadDownload reports a kind that takes a file's place when fetching it goes wrong.
 func (k Kind) IsBadDownload() bool { return k >= Empty && k <= FinderFile }

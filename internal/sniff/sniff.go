@@ -19,6 +19,9 @@ import (
 // window is how much of each end of a file is looked at.
 const window = 4096
 
+// StdinName is what messages call standard input.
+const StdinName = "<stdin>"
+
 // Bytes returns the kind of a file with this content.
 func Bytes(data []byte) Kind {
 	return identify(data[:min(len(data), window)], data[max(0, len(data)-window):])
@@ -39,8 +42,12 @@ func Path(path string) Kind {
 // WrongPath returns the error for a path that is not what a command wants,
 // such as "a MIL model". It says what the path is instead, and what to do.
 func WrongPath(path, want string) error {
-	if _, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return err
+	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is a pipe or device, not %s", path, want)
 	}
 	head, _, _ := readEnds(path) // a folder has no head
 	return wrong(path, want, Path(path), head)
@@ -55,6 +62,9 @@ func wrong(name, want string, kind Kind, head []byte) error {
 	if kind == Unknown {
 		return hint.With(fmt.Errorf("%s is not %s: it starts with %q", name, want, head[:min(len(head), 16)]),
 			"check that this is the right file, and that it was copied whole")
+	}
+	if kind == Empty && name == StdinName {
+		return hint.With(fmt.Errorf("%s is empty, not %s", name, want), "check the command that is piped in")
 	}
 	what := kind.String()
 	if _, rest, found := strings.Cut(string(textfile.Clean(head)), "\nsize "); found && kind == LFSPointer {
@@ -155,9 +165,25 @@ func textKind(head []byte) Kind {
 		strings.HasPrefix(text, "{") && strings.Contains(text, `"tapi_tbd_version"`):
 		return TBD
 	case strings.HasPrefix(text, "{"):
-		return JSON
+		return jsonKind(text)
 	}
 	return Unknown
+}
+
+// jsonKind tells the results that anetool saves apart, by the keys that they start with.
+func jsonKind(text string) Kind {
+	fields, isOurs := strings.CutPrefix(strings.Join(strings.Fields(text), ""), `{"format_version":`)
+	_, fields, _ = strings.Cut(fields, ",")
+	switch {
+	case !isOurs:
+	case strings.HasPrefix(fields, `"source":{"kind":`):
+		return ClassDump
+	case strings.HasPrefix(fields, `"probe":`), strings.HasPrefix(fields, `"results":`):
+		return ProbeResult
+	case strings.HasPrefix(fields, `"type":"call"`), strings.HasPrefix(fields, `"type":"summary"`):
+		return Trace
+	}
+	return JSON
 }
 
 func folderKind(dir string) Kind {

@@ -16,6 +16,8 @@ func TestKinds(t *testing.T) {
 		"PK\x03\x04": sniff.Zip, "PK\x03\x04" + strings.Repeat("\x00", 22) + "\x05\x00\x00\x00x.npy": sniff.NPZ,
 		"\ufeffprogram (1.3)": sniff.MIL, "\xff\xfep\x00r\x00o\x00g\x00r\x00a\x00m\x00(\x00": sniff.MIL, "programme": sniff.Unknown,
 		"--- !tapi-tbd\n": sniff.TBD, `{"a": 1}`: sniff.JSON, "\xce\xfa\xef\xbe": sniff.HWX,
+		`{"format_version": 1, "source": {"kind": "tbd"`: sniff.ClassDump, `{"format_version": 1, "probe": "sram"`: sniff.ProbeResult,
+		`{"format_version":1,"type":"call"}`: sniff.Trace, `{"probe": "sram"}`: sniff.JSON,
 		"\x08\x07\x12\x40\x0a\x10": sniff.CoreMLSpec, "\x08\x07\x12\x07pytorch": sniff.ForeignModel,
 		strings.Repeat("\x10", 40) + "\xe5\xe4\x02\x00\x21\x60\x00\x00\x00\x00\x00\x00": sniff.E5,
 	} {

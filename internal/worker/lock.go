@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Two processes on the ANE at once froze an M1 for 20 minutes
+// An M1 stopped responding for 20 minutes when its ANE had a second user
 // (shibukawa/hwnpu docs/design/apple-neural-engine.md; REPORTED).
 
 const (

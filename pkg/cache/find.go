@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/anetool/anetool/internal/sniff"
 )
 
 const (
@@ -81,7 +83,7 @@ func (s *scanner) searchRoot(root string) error {
 	case err != nil:
 		return err
 	case !info.IsDir():
-		return fmt.Errorf("%s is a file, and a cache is a folder", root)
+		return sniff.WrongPath(root, "a cache or a folder to search")
 	}
 	resolved, err := resolve(root)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/pkg/classdump/internal/typeenc"
 )
 
@@ -53,7 +54,7 @@ func (d *decoder) err() error {
 }
 
 func (d *decoder) signature(m Method) typeenc.Signature {
-	encoding := cmp.Or(m.ExtendedEncoding, valueOr(m.Encoding, ""))
+	encoding := cmp.Or(m.ExtendedEncoding, nullable.Or(m.Encoding, ""))
 	signature, ok := d.signatures[encoding]
 	if !ok {
 		signature, _ = typeenc.ParseMethod(encoding)
@@ -92,7 +93,7 @@ func (d *decoder) property(p *Property) {
 	p.Type, p.Attributes = typeName(decoded.Type), decoded.Modifiers
 	p.Ivar, p.Dynamic, p.Optional = decoded.Ivar, decoded.Dynamic, decoded.Optional
 	p.Declaration = declareProperty(typeenc.Printer{}, p.Name, decoded)
-	d.charge(memberCharge, p.Name, valueOr(p.Encoding, ""), valueOr(p.Type, ""), p.Ivar, p.Declaration)
+	d.charge(memberCharge, p.Name, nullable.Or(p.Encoding, ""), nullable.Or(p.Type, ""), p.Ivar, p.Declaration)
 	d.charge(0, p.Attributes...)
 }
 
@@ -107,10 +108,10 @@ func (d *decoder) method(sign string, m *Method) {
 	for i, param := range signature.Params {
 		d.count(param)
 		m.ArgumentTypes[i] = typeName(param)
-		d.charge(0, valueOr(m.ArgumentTypes[i], ""))
+		d.charge(0, nullable.Or(m.ArgumentTypes[i], ""))
 	}
 	m.Signature = typeenc.Printer{}.Method(sign, m.Selector, signature)
-	d.charge(memberCharge, m.Selector, valueOr(m.Encoding, ""), m.ExtendedEncoding, valueOr(m.ReturnType, ""), m.Signature)
+	d.charge(memberCharge, m.Selector, nullable.Or(m.Encoding, ""), m.ExtendedEncoding, nullable.Or(m.ReturnType, ""), m.Signature)
 }
 
 func (d *decoder) ivar(v *Ivar) {
@@ -120,16 +121,16 @@ func (d *decoder) ivar(v *Ivar) {
 	t := v.decode()
 	d.count(t)
 	v.Type, v.Declaration = typeName(t), typeenc.Printer{}.Declare(t, v.Name)
-	d.charge(memberCharge, v.Name, valueOr(v.Encoding, ""), valueOr(v.Type, ""), v.Declaration)
+	d.charge(memberCharge, v.Name, nullable.Or(v.Encoding, ""), nullable.Or(v.Type, ""), v.Declaration)
 }
 
 func (v *Ivar) decode() *typeenc.Type {
-	t, _ := typeenc.Parse(valueOr(v.Encoding, ""))
+	t, _ := typeenc.Parse(nullable.Or(v.Encoding, ""))
 	return t
 }
 
 func (p Property) decode() typeenc.Property {
-	decoded, _ := typeenc.ParseProperty(valueOr(p.Encoding, ""))
+	decoded, _ := typeenc.ParseProperty(nullable.Or(p.Encoding, ""))
 	if p.OfClass {
 		decoded.Modifiers = append([]string{"class"}, decoded.Modifiers...)
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/anetool/anetool/internal/nullable"
 )
 
 // Diff is what changed between two dumps, so far as both can know.
@@ -122,11 +124,11 @@ func newSide(dump *Dump, otherFilters []Filter) side {
 	s.bySelector = slices.ContainsFunc(dump.Filters, func(f Filter) bool { return f.Selector != "" })
 	for _, class := range dump.Classes {
 		e := entityIn(s.classes, class.Name)
-		e.superclass, e.exported = class.Superclass, valueOr(class.Exported, false)
+		e.superclass, e.exported = class.Superclass, nullable.Or(class.Exported, false)
 		e.add(class.Members, class.Ivars)
 	}
 	for _, category := range dump.Categories {
-		e := s.classes[valueOr(category.Class, "")]
+		e := s.classes[nullable.Or(category.Class, "")]
 		if e == nil {
 			e = entityIn(s.categories, category.Title())
 		}

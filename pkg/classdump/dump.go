@@ -10,6 +10,8 @@ package classdump
 import (
 	"cmp"
 	"slices"
+
+	"github.com/anetool/anetool/internal/nullable"
 )
 
 // DefaultImage is the library that is read from a shared cache or the runtime
@@ -164,13 +166,13 @@ type Problem struct {
 }
 
 // Title returns the category's usual name, such as "NSObject (Extras)".
-func (c Category) Title() string { return valueOr(c.Class, "?") + " (" + c.Name + ")" }
+func (c Category) Title() string { return nullable.Or(c.Class, "?") + " (" + c.Name + ")" }
 
 // finish sorts a dump, and fills in what follows from its names and encodings.
 func (d *Dump) finish() error {
 	slices.SortStableFunc(d.Classes, func(a, b Class) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortStableFunc(d.Categories, func(a, b Category) int {
-		return cmp.Or(cmp.Compare(valueOr(a.Class, ""), valueOr(b.Class, "")), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(nullable.Or(a.Class, ""), nullable.Or(b.Class, "")), cmp.Compare(a.Name, b.Name))
 	})
 	slices.SortStableFunc(d.Protocols, func(a, b Protocol) int { return cmp.Compare(a.Name, b.Name) })
 	d.Protocols = slices.CompactFunc(d.Protocols, func(a, b Protocol) bool { return a.Name == b.Name })
@@ -184,7 +186,7 @@ func (d *Dump) finish() error {
 	}
 	for i := range d.Classes {
 		class := &d.Classes[i]
-		dec.charge(ownerCharge, class.Name, valueOr(class.Superclass, ""))
+		dec.charge(ownerCharge, class.Name, nullable.Or(class.Superclass, ""))
 		class.Purpose = nonEmpty(purpose(class.Name))
 		for j := range class.Ivars {
 			dec.ivar(&class.Ivars[j])
@@ -224,11 +226,4 @@ func nonEmpty(s string) *string {
 		return nil
 	}
 	return &s
-}
-
-func valueOr[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
 }

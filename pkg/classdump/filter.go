@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/anetool/anetool/internal/nullable"
 )
 
 // Filter picks part of a dump. Each field is a regular expression that may
@@ -59,7 +61,7 @@ func (d *Dump) Select(f Filter) (*Dump, error) {
 		}
 	}
 	for _, category := range d.Categories {
-		named := c.class.MatchString(valueOr(category.Class, "")) || c.class.MatchString(category.Name)
+		named := c.class.MatchString(nullable.Or(category.Class, "")) || c.class.MatchString(category.Name)
 		if named && c.narrow(&category.Members) {
 			picked.Categories = append(picked.Categories, category)
 		}

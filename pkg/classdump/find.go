@@ -12,6 +12,7 @@ import (
 
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/sniff"
 	"github.com/anetool/anetool/internal/suggest"
 )
 
@@ -97,6 +98,9 @@ func findCache(name, arch string) (string, error) {
 }
 
 func folderError(name string) error {
+	if sniff.Path(name) != sniff.Folder {
+		return sniff.WrongPath(name, wanted)
+	}
 	err := fmt.Errorf("%s: a folder that holds no shared cache, and no library of its own name", name)
 	if framework, ok := strings.CutSuffix(filepath.Base(name), ".framework"); ok {
 		return hint.With(err, "a system framework's code is in the shared cache: give no path, and --image %s", framework)

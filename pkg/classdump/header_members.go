@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/pkg/classdump/internal/typeenc"
 )
 
@@ -131,7 +132,7 @@ func ancestries(classes []Class) map[string]*ancestry {
 		byName[class.Name] = &ancestry{ivars: ivars}
 	}
 	for _, class := range classes {
-		byName[class.Name].superclass = byName[valueOr(class.Superclass, "")]
+		byName[class.Name].superclass = byName[nullable.Or(class.Superclass, "")]
 	}
 	return byName
 }

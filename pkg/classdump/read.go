@@ -79,7 +79,7 @@ func withLibrary[T any](path string, opts Options, defaultImage string, use func
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Open(path)
+	file, err := mapfile.OpenNamed(path)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func withLibrary[T any](path string, opts Options, defaultImage string, use func
 
 	head := make([]byte, headSize)
 	n, _ := file.ReadAt(head, 0) // a pipe gives nothing, and is read as a stream
-	if head = head[:n]; !dyldcache.IsCache(head) && !image.IsMachO(head) && !mayBeText(head) {
+	if head = head[:n]; !dyldcache.IsCache(head) && !image.IsMachO(head) && !mayBeText(head) || isOtherResult(head) {
 		return nil, sniff.WrongPath(path, wanted)
 	}
 	var result *T
@@ -157,6 +157,12 @@ func openStream(r io.Reader, opts Options, path string) (library, error) {
 func mayBeText(head []byte) bool {
 	text := bytes.TrimSpace(textfile.Clean(head))
 	return len(text) == 0 || strings.IndexByte("-#%{[", text[0]) >= 0
+}
+
+// isOtherResult reports whether head starts JSON that another command saved.
+func isOtherResult(head []byte) bool {
+	kind := sniff.Bytes(head)
+	return kind == sniff.ProbeResult || kind == sniff.Trace
 }
 
 // pickArch returns the index in have of the wanted architecture, or with none

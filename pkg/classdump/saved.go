@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/nullable"
 )
 
 const (
@@ -81,7 +82,7 @@ func (s *savedLibrary) check(opts Options) error {
 			return err
 		}
 	}
-	return checkOnlyImage(opts.Image, valueOr(source.Image, ""), valueOr(source.Path, ""))
+	return checkOnlyImage(opts.Image, nullable.Or(source.Image, ""), nullable.Or(source.Path, ""))
 }
 
 func (s *savedLibrary) source() Source { return s.dump.Source }

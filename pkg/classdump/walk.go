@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/pkg/classdump/internal/image"
 )
 
@@ -268,7 +269,7 @@ func (w *walker) breakSuperclassLoops() {
 	for i := range w.dump.Classes {
 		for class := &w.dump.Classes[i]; class != nil && reachedFrom[class] == 0; {
 			reachedFrom[class] = i + 1
-			super := byName[valueOr(class.Superclass, "")]
+			super := byName[nullable.Or(class.Superclass, "")]
 			if super != nil && reachedFrom[super] == i+1 {
 				class.Superclass = nil
 				w.report(class.Name+": superclass", errOwnAncestor)

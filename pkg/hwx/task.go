@@ -10,8 +10,8 @@ import (
 // OpUnknown is the Op of a task whose settings are not understood.
 const OpUnknown = "unknown"
 
-// Task is one pass of the hardware. It is not a MIL operation: a matmul is a
-// copy and a convolution, and a concat is a copy for each input.
+// Task is one pass of the hardware. One MIL op can take several: matmul needs
+// a copy and a convolution, and concat copies each input in turn.
 type Task struct {
 	// Index is the position in File.Tasks. ID is the number in the task's header.
 	Index     int    `json:"index"`

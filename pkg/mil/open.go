@@ -28,7 +28,7 @@ const wantModel = "a MIL model"
 func Open(path string) (*Model, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, hint.With(fmt.Errorf("%s: %w", path, errors.Unwrap(err)), folder.WhatAModelIs) // without "stat"
+		return nil, hint.With(err, folder.WhatAModelIs)
 	}
 	var m *Model
 	if info.IsDir() {

@@ -58,7 +58,7 @@ func Read(r io.Reader, name string) ([]*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if kind := sniff.Bytes(data); kind != sniff.JSON {
+	if kind := sniff.Bytes(data); kind != sniff.JSON && kind != sniff.ProbeResult {
 		return nil, sniff.WrongBytes(name, "a probe result", data)
 	}
 	results, err := decode(data)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/pkg/e5"
 	"github.com/anetool/anetool/pkg/mil"
 )
@@ -79,7 +80,7 @@ func placements(f *mil.Function) []Placement {
 			continue
 		}
 		p := Placement{
-			Op: op.Kind, Line: op.Pos.Line, Backend: known(backendNamed(selected)), Selected: selected,
+			Op: op.Kind, Line: op.Pos.Line, Backend: nullable.Of(backendNamed(selected)), Selected: selected,
 			Supported: texts(op.Attrs.Get("BackendSupport")),
 			Estimates: dict(op.Attrs.Get("EstimatedRuntime"), number),
 			Messages:  dict(op.Attrs.Get("ValidationMessage"), (*mil.Literal).Text),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/pkg/chip"
 	"github.com/anetool/anetool/pkg/e5"
 )
@@ -119,15 +120,6 @@ type Hex int
 // MarshalText writes the offset like "0x4d0".
 func (h Hex) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%#x", int(h)), nil }
 
-// known returns nil for a zero value, by which package e5 means unknown.
-func known[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
-}
-
 func (p *Program) problemf(format string, args ...any) {
 	p.Problems = append(p.Problems, Problem{Message: fmt.Sprintf(format, args...)})
 }
@@ -152,7 +144,7 @@ func (p *Program) setDecoded(decoded *e5.Program) {
 	for key, value := range decoded.BuildInfo {
 		p.BuildInfo[strings.ToValidUTF8(key, "\uFFFD")] = value // JSON keys must stay distinct
 	}
-	p.Source = known(decoded.Source())
+	p.Source = nullable.Of(decoded.Source())
 	p.setProblems(decoded.Problems)
 	count := 0
 	for _, f := range decoded.Functions {
@@ -193,7 +185,7 @@ func newFunction(f e5.Function) Function {
 	out := Function{Name: f.Name, Inputs: tensors(f.Inputs), Outputs: tensors(f.Outputs), InOuts: tensors(f.InOuts)}
 	for _, op := range f.Operations {
 		o := Operation{
-			Name: op.Name, Kind: op.Kind, Opcode: op.Opcode, Backend: known(op.Backend()), Entry: known(op.Entry),
+			Name: op.Name, Kind: op.Kind, Opcode: op.Opcode, Backend: nullable.Of(op.Backend()), Entry: nullable.Of(op.Entry),
 			Inputs: tensors(op.Inputs), Outputs: tensors(op.Outputs), InOuts: tensors(op.InOuts),
 		}
 		if op.File != "" {
@@ -202,7 +194,7 @@ func newFunction(f e5.Function) Function {
 		out.Operations = append(out.Operations, o)
 	}
 	for _, s := range f.Segments() {
-		segment := Segment{Backend: known(s.Backend), Operations: s.Operations, ConversionOnly: true}
+		segment := Segment{Backend: nullable.Of(s.Backend), Operations: s.Operations, ConversionOnly: true}
 		for _, i := range s.Operations {
 			segment.ConversionOnly = segment.ConversionOnly && f.Operations[i].Converts()
 		}
@@ -212,9 +204,9 @@ func newFunction(f e5.Function) Function {
 }
 
 func newTensor(o *e5.Operand) *Tensor {
-	t := &Tensor{Name: o.Name, Kind: known(o.Kind), Size: known(o.Size)}
+	t := &Tensor{Name: o.Name, Kind: nullable.Of(o.Kind), Size: nullable.Of(o.Size)}
 	if o.Type != nil {
-		t.DType, t.TypeCode = known(o.Type.Name()), &[2]uint32{uint32(o.Type.Component), o.Type.Pack}
+		t.DType, t.TypeCode = nullable.Of(o.Type.Name()), &[2]uint32{uint32(o.Type.Component), o.Type.Pack}
 	}
 	if o.Shape != nil {
 		t.Shape = &o.Shape
@@ -230,8 +222,8 @@ func newLayout(l *e5.Layout, size int) *Layout {
 	out := &Layout{Size: size, Padding: l.Padding, Fields: make([]Field, len(l.Fields))}
 	for i, f := range l.Fields {
 		out.Fields[i] = Field{
-			Path: f.Path, Name: f.Name, Depth: f.Depth, Range: span(f.At), Target: known(span(f.Target)),
-			Kind: f.Kind, Width: known(f.Width), Inferred: f.Inferred, Value: f.Value,
+			Path: f.Path, Name: f.Name, Depth: f.Depth, Range: span(f.At), Target: nullable.Of(span(f.Target)),
+			Kind: f.Kind, Width: nullable.Of(f.Width), Inferred: f.Inferred, Value: f.Value,
 		}
 		if f.Slot >= 0 {
 			out.Fields[i].Slot = new(f.Slot)

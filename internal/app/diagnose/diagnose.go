@@ -5,10 +5,12 @@ package diagnose
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/worker"
 	"github.com/anetool/anetool/pkg/ane"
 	"github.com/anetool/anetool/pkg/chip"
@@ -33,15 +35,33 @@ type Failure struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Finding is a lint finding that may explain a refusal.
+// Finding is a lint finding as every command's JSON has it.
 type Finding struct {
 	Rule     string        `json:"rule"`
 	Severity lint.Severity `json:"severity"`
 	File     string        `json:"file"`
-	Line     int           `json:"line,omitzero"`
-	Column   int           `json:"column,omitzero"`
+	Line     *int          `json:"line"`
+	Column   *int          `json:"column"`
 	Message  string        `json:"message"`
 	Fix      string        `json:"fix"`
+	Grade    chip.Grade    `json:"grade"`
+	Source   string        `json:"source"`
+}
+
+// NewFinding places f in file.
+func NewFinding(f lint.Finding, file string) Finding {
+	return Finding{
+		Rule: f.Rule.Name, Severity: f.Severity, File: file, Line: nullable.Of(f.Pos.Line), Column: nullable.Of(f.Pos.Column),
+		Message: f.Message, Fix: f.Fix, Grade: f.Rule.Grade, Source: f.Rule.Source,
+	}
+}
+
+// Place gives "file:line:column", or the file alone if there is no position.
+func (f Finding) Place() string {
+	if f.Line == nil {
+		return f.File
+	}
+	return fmt.Sprintf("%s:%d:%d", f.File, *f.Line, nullable.Or(f.Column, 1))
 }
 
 // Lint returns the warnings and errors of a function, or of all if function is nil, for this machine's chip.
@@ -53,7 +73,7 @@ func Lint(model *mil.Model, function *mil.Function) []Finding {
 	}
 	for _, f := range lint.Check(model, options) {
 		if f.Severity >= lint.Warning {
-			findings = append(findings, Finding{f.Rule.Name, f.Severity, model.File, f.Pos.Line, f.Pos.Column, f.Message, f.Fix})
+			findings = append(findings, NewFinding(f, model.File))
 		}
 	}
 	return findings

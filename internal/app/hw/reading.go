@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/anetool/anetool/internal/iokit"
+	"github.com/anetool/anetool/internal/nullable"
 )
 
 // Reading is what happened between two snapshots. What is unavailable is nil, and never 0.
@@ -113,7 +114,7 @@ func Between(before, after Snapshot) Reading {
 }
 
 func channels(before, after iokit.Counter, seconds float64) []Channel {
-	c := Channel{Group: after.Group, Subgroup: known(after.Subgroup), Name: after.Name, Kind: kindOf(after), Unit: known(after.Unit)}
+	c := Channel{Group: after.Group, Subgroup: nullable.Of(after.Subgroup), Name: after.Name, Kind: kindOf(after), Unit: nullable.Of(after.Unit)}
 	if len(after.States) > 0 {
 		c.Unit = new("%")
 		return residencies(c, before.States, after.States)
@@ -199,11 +200,4 @@ func (r *Reading) addMissing() {
 			r.Channels = append(r.Channels, expected.Channel)
 		}
 	}
-}
-
-func known(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }

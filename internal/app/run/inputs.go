@@ -17,8 +17,8 @@ import (
 	"github.com/anetool/anetool/pkg/tensor"
 )
 
-// maxInputFile is the size of the largest tensor, as float64.
-const maxInputFile = 8*tensor.MaxElements + 1<<20
+// maxPipedInput bounds an input that comes through a pipe, and so cannot be mapped.
+const maxPipedInput = 256 << 20
 
 // Input says what an input of the function was given.
 type Input struct {
@@ -82,10 +82,12 @@ func (s *inputSet) readFile(name, file string) error {
 	if kind := sniff.Path(file); kind != sniff.NPY && kind != sniff.NPZ && kind != sniff.Unknown {
 		return sniff.WrongPath(file, "a .npy or .npz file")
 	}
-	data, err := mapfile.ReadNamed(file, maxInputFile)
+	opened, err := openInput(file)
 	if err != nil {
 		return err
 	}
+	defer opened.Close()
+	data := opened.Data
 	switch sniff.Bytes(data) {
 	case sniff.NPZ:
 		err = s.readArchive(name, file, data)
@@ -98,6 +100,15 @@ func (s *inputSet) readFile(name, file string) error {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	return nil
+}
+
+// openInput maps a regular file, so that only the arrays taken from it cost memory.
+func openInput(file string) (*mapfile.File, error) {
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+		return mapfile.Open(file)
+	}
+	data, err := mapfile.ReadNamed(file, maxPipedInput)
+	return &mapfile.File{Data: data}, err
 }
 
 func (s *inputSet) readArray(name, file string, data []byte) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/cache"
 )
@@ -74,11 +75,11 @@ func (o *pruneOptions) run(ctx context.Context, _ []string) (render.View, error)
 	progress.Stop()
 
 	view := &pruneView{
-		DryRun: !o.yes, OSBuild: known(report.OSBuild), Kept: len(report.Entries) - len(outcomes),
+		DryRun: !o.yes, OSBuild: nullable.Of(report.OSBuild), Kept: len(report.Entries) - len(outcomes),
 		filtered: o.filter != cache.Filter{},
 	}
 	for _, result := range outcomes {
-		view.Entries = append(view.Entries, outcome{newEntry(result.Entry), result.Action, known(result.Reason)})
+		view.Entries = append(view.Entries, outcome{newEntry(result.Entry), result.Action, nullable.Of(result.Reason)})
 		if result.Action == cache.Removed || result.Action == cache.WouldRemove {
 			view.Reclaimable += result.Entry.Size
 		}

@@ -3,6 +3,7 @@ package cachecmd
 import (
 	"time"
 
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/pkg/cache"
 	"github.com/anetool/anetool/pkg/e5"
 )
@@ -68,20 +69,11 @@ type tempModel struct {
 	Size  *int64   `json:"size_bytes"` // of each copy
 }
 
-// known returns nil for a zero value, by which package cache means unknown.
-func known[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
-}
-
 func newListing(report *cache.Report, filter cache.Filter) listing {
 	selected := report.Select(filter)
 	totals := cache.Sum(selected)
 	l := listing{
-		OSBuild: known(report.OSBuild), Caches: report.Caches, Entries: make([]entry, len(selected)),
+		OSBuild: nullable.Of(report.OSBuild), Caches: report.Caches, Entries: make([]entry, len(selected)),
 		Total: totals.Bytes, Reclaimable: totals.Reclaimable, Partial: totals.Partial,
 	}
 	for i, e := range selected {
@@ -90,9 +82,9 @@ func newListing(report *cache.Report, filter cache.Filter) listing {
 	for _, g := range cache.Groups(selected) {
 		size := &g.Bytes
 		if g.Partial {
-			size = known(g.Bytes)
+			size = nullable.Of(g.Bytes)
 		}
-		l.Groups = append(l.Groups, group{known(g.Owner), known(g.OSBuild), g.States, g.Entries, size, g.Reclaimable, g.Partial})
+		l.Groups = append(l.Groups, group{nullable.Of(g.Owner), nullable.Of(g.OSBuild), g.States, g.Entries, size, g.Reclaimable, g.Partial})
 	}
 	if filter.Model != "" {
 		l.Lookup = newLookup(report, filter)
@@ -124,9 +116,9 @@ func newLookup(report *cache.Report, filter cache.Filter) *lookup {
 
 func newEntry(e *cache.Entry) entry {
 	out := entry{
-		Path: e.Path, Kind: e.Kind, Owner: known(e.Owner), OSBuild: known(e.OSBuild), State: e.State,
-		Model: known(e.Model), ModelHash: known(e.ModelHash), Archs: e.Archs, Backends: e.Backends,
-		Generation: known(e.Generation), Generations: known(e.Generations),
+		Path: e.Path, Kind: e.Kind, Owner: nullable.Of(e.Owner), OSBuild: nullable.Of(e.OSBuild), State: e.State,
+		Model: nullable.Of(e.Model), ModelHash: nullable.Of(e.ModelHash), Archs: e.Archs, Backends: e.Backends,
+		Generation: nullable.Of(e.Generation), Generations: nullable.Of(e.Generations),
 		Reclaimable: e.Reclaimable(), Protected: e.Protected, Problems: e.Problems,
 	}
 	if e.State != cache.Unreadable {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/sniff"
 	"github.com/anetool/anetool/pkg/mil"
 )
 
@@ -15,7 +16,7 @@ func (e *Env) OpenModel(arg string) (*mil.Model, error) {
 		if e.StdinIsTerminal {
 			return nil, Usagef(`"-" reads a model from standard input, and nothing is piped to it`)
 		}
-		return mil.Read(e.Stdin, "<stdin>", ".")
+		return mil.Read(e.Stdin, sniff.StdinName, ".")
 	}
 	model, err := mil.Open(arg)
 	if list, ok := errors.AsType[mil.ErrorList](err); ok && len(list) > 1 && hint.Of(err) == "" {

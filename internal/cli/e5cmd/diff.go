@@ -11,6 +11,7 @@ import (
 	"github.com/anetool/anetool/internal/app/bundle"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/e5"
 )
@@ -122,7 +123,7 @@ func (v *diffView) Text(t *render.Text) {
 	if len(v.Changes) > 0 {
 		rows := make([][]string, len(v.Changes))
 		for i, c := range v.Changes {
-			rows[i] = []string{string(c.Aspect), clip(c.Where), clip(valueOr(c.A, "(absent)")), clip(valueOr(c.B, "(absent)"))}
+			rows[i] = []string{string(c.Aspect), clip(c.Where), clip(nullable.Or(c.A, "(absent)")), clip(nullable.Or(c.B, "(absent)"))}
 		}
 		t.Blank()
 		t.Table([]string{"ASPECT", "WHERE", "A", "B"}, rows)

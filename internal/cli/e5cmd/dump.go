@@ -12,6 +12,7 @@ import (
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/internal/sniff"
 )
 
 type dumpOptions struct {
@@ -65,8 +66,8 @@ schema is shown that way too.`,
 
 func (o *dumpOptions) run(ctx context.Context, args []string) (render.View, error) {
 	if dir := o.reader.ANEDCache; dir != "" {
-		if _, err := os.Stat(dir); err != nil {
-			return nil, fmt.Errorf("--aned-cache: %w", err)
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("--aned-cache: %w", sniff.WrongPath(dir, "a folder"))
 		}
 	}
 	if o.model != "" {

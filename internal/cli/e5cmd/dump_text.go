@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/anetool/anetool/internal/app/bundle"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/e5"
 )
@@ -47,8 +48,8 @@ func (v *dumpView) Text(t *render.Text) {
 func (v *dumpView) overview(t *render.Text) {
 	segments, onANE := 0, 0
 	for _, p := range v.Programs {
-		segments += valueOr(p.ANESegments, 0)
-		onANE += min(1, valueOr(p.ANESegments, 0))
+		segments += nullable.Or(p.ANESegments, 0)
+		onANE += min(1, nullable.Or(p.ANESegments, 0))
 	}
 	t.Styledf(render.Bold, "%s, %d on the ANE (%s)", render.Count(len(v.Programs), "program"), onANE, render.Count(segments, "ANE segment"))
 }
@@ -62,7 +63,7 @@ func (v *dumpView) listing(t *render.Text) {
 		} else if len(p.Functions) > 1 {
 			segments = headline(p)
 		}
-		rows[i] = []string{segments, valueOr(cmp.Or(p.Chip, p.Platform), "unknown"), fmt.Sprint(len(p.Problems)), clip(valueOr(p.Source, "unknown")), p.Path}
+		rows[i] = []string{segments, nullable.Or(cmp.Or(p.Chip, p.Platform), "unknown"), fmt.Sprint(len(p.Problems)), clip(nullable.Or(p.Source, "unknown")), p.Path}
 	}
 	t.Blank()
 	t.Table([]string{"SEGMENTS", "CHIP", ">PROBLEMS", "SOURCE", "PROGRAM"}, rows)
@@ -154,7 +155,7 @@ func backendText(b *e5.Backend) string {
 
 func chipText(p *bundle.Program) string {
 	if p.Chip == nil {
-		return fmt.Sprintf("unknown (platform %s)", valueOr(p.Platform, "not given"))
+		return fmt.Sprintf("unknown (platform %s)", nullable.Or(p.Platform, "not given"))
 	}
 	return fmt.Sprintf("%s (%s, platform %s)", *p.Chip, *p.Bundle, *p.Platform)
 }
@@ -164,7 +165,7 @@ func (v *dumpView) function(t *render.Text, f bundle.Function) {
 	const noSegment = -1
 	reasons := map[int][]bundle.Reason{}
 	for _, r := range f.Reasons {
-		n := valueOr(r.Segment, noSegment)
+		n := nullable.Or(r.Segment, noSegment)
 		reasons[n] = append(reasons[n], r)
 	}
 	for n, s := range f.Segments {
@@ -244,7 +245,7 @@ func fileText(f *bundle.File) string {
 func hwxText(h *bundle.HWX) string {
 	var parts []string
 	if h.Tasks != nil {
-		parts = append(parts, fmt.Sprintf("%s: %s, %s", *h.Path, valueOr(h.Arch, "unknown chip"), render.Count(*h.Tasks, "task")))
+		parts = append(parts, fmt.Sprintf("%s: %s, %s", *h.Path, nullable.Or(h.Arch, "unknown chip"), render.Count(*h.Tasks, "task")))
 	}
 	if h.Problem != nil {
 		parts = append(parts, *h.Problem)
@@ -270,7 +271,7 @@ func tensorText(t *bundle.Tensor, layout bool) string {
 	case t.TypeCode != nil:
 		parts = append(parts, fmt.Sprintf("unknown(%d,%d)", t.TypeCode[0], t.TypeCode[1]))
 	default:
-		parts = append(parts, string(valueOr(t.Kind, "unknown")))
+		parts = append(parts, string(nullable.Or(t.Kind, "unknown")))
 	}
 	if t.Shape != nil {
 		parts = append(parts, listText(*t.Shape))
@@ -294,11 +295,4 @@ func clip(s string) string {
 		return s
 	}
 	return fmt.Sprintf("%.*s...", limit, s)
-}
-
-func valueOr[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/anetool/anetool/internal/app/bundle"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/e5"
 )
@@ -16,7 +17,7 @@ import (
 const maxPlacedOps = 20
 
 func placementText(t *render.Text, ops []bundle.Placement, all bool) {
-	off := slices.DeleteFunc(slices.Clone(ops), func(p bundle.Placement) bool { return valueOr(p.Backend, "") == e5.ANE })
+	off := slices.DeleteFunc(slices.Clone(ops), func(p bundle.Placement) bool { return nullable.Or(p.Backend, "") == e5.ANE })
 	t.Linef("placement recorded in analytics.mil: %d of %s on the ANE", len(ops)-len(off), render.Count(len(ops), "op"))
 	t.Indented(func() {
 		if all || len(ops) <= maxPlacedOps {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/anetool/anetool/internal/app/bundle"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 )
 
@@ -40,7 +41,7 @@ func fieldText(f bundle.Field) string {
 	if f.Slot != nil && !strings.HasPrefix(name, "slot") {
 		name += fmt.Sprintf(" (slot %d)", *f.Slot)
 	}
-	switch width := valueOr(f.Width, 0); {
+	switch width := nullable.Or(f.Width, 0); {
 	case kind == "scalar":
 		kind = fmt.Sprintf("u%d", 8*width)
 	case kind == "vector" && width > 0:

@@ -13,6 +13,7 @@ import (
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/mapfile"
 	"github.com/anetool/anetool/internal/render"
+	"github.com/anetool/anetool/internal/sniff"
 	"github.com/anetool/anetool/internal/textfile"
 	"github.com/anetool/anetool/pkg/explain"
 )
@@ -56,6 +57,9 @@ func readText(env *cmdutil.Env, args []string) (string, error) {
 	}
 	_, err := os.Stat(args[0])
 	if len(args) == 1 && (err == nil || looksLikeLogName(args[0])) {
+		if cannotBeLog(sniff.Path(args[0])) {
+			return "", sniff.WrongPath(args[0], "a log")
+		}
 		data, err := mapfile.ReadNamed(args[0], maxLog)
 		return string(textfile.Clean(data)), err
 	}
@@ -65,4 +69,14 @@ func readText(env *cmdutil.Env, args []string) (string, error) {
 // looksLikeLogName keeps a mistyped file name from being "explained" as text.
 func looksLikeLogName(arg string) bool {
 	return !strings.Contains(arg, " ") && (strings.HasSuffix(arg, ".log") || strings.HasSuffix(arg, ".txt"))
+}
+
+// cannotBeLog reports a kind in which finding no message would mislead. A saved
+// web page, JSON and MIL text can all quote an error.
+func cannotBeLog(kind sniff.Kind) bool {
+	switch kind {
+	case sniff.Unknown, sniff.Empty, sniff.HTML, sniff.MIL:
+		return false
+	}
+	return !kind.IsJSON()
 }

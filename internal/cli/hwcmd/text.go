@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/anetool/anetool/internal/app/hw"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/device"
 )
@@ -58,7 +59,7 @@ func (r result) channelTable(t *render.Text) {
 		if c.Kind == hw.Other && !r.all || c.State != nil && *c.Value == 0 {
 			continue
 		}
-		group, value := c.Group, figure(c.Value, orEmpty(c.Unit))
+		group, value := c.Group, figure(c.Value, nullable.Or(c.Unit, ""))
 		if c.Subgroup != nil {
 			group += " / " + *c.Subgroup
 		}
@@ -106,14 +107,14 @@ func (s sample) inUse(kind hw.Kind) string {
 			continue
 		}
 		otherwise = "none"
-		state := orEmpty(c.State)
+		state := nullable.Or(c.State, "")
 		if *c.Value == 0 || slices.Contains([]string{"INACT", "IDLE", "OFF"}, state) {
 			continue
 		}
 		if state == hw.ActiveState {
 			state = ""
 		}
-		parts = append(parts, strings.TrimSpace(c.Name+" "+state)+" "+figure(c.Value, orEmpty(c.Unit)))
+		parts = append(parts, strings.TrimSpace(c.Name+" "+state)+" "+figure(c.Value, nullable.Or(c.Unit, "")))
 	}
 	return cmp.Or(strings.Join(parts, ", "), otherwise)
 }
@@ -135,11 +136,4 @@ func orUnavailable[T any](value *T) string {
 		return unavailable
 	}
 	return fmt.Sprint(*value)
-}
-
-func orEmpty(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
 }

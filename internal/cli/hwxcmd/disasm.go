@@ -14,6 +14,7 @@ import (
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/chip"
 	"github.com/anetool/anetool/pkg/hwx"
@@ -72,7 +73,7 @@ func (l listing) MarshalJSONTo(enc *jsontext.Encoder) error {
 			continue
 		}
 		view.Registers = append(view.Registers, registerView{
-			r.Block, known(r.Name), r.Address, hwx.Hex(r.Value), r.Buffer,
+			r.Block, nullable.Of(r.Name), r.Address, hwx.Hex(r.Value), r.Buffer,
 			slices.Collect(r.Fields()), hwx.Hex(r.UnnamedBits()),
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/chip"
 	"github.com/anetool/anetool/pkg/hwx"
@@ -82,7 +83,7 @@ Where the meaning of a setting is not known, the line says "unknown".`,
 func newDumpView(p *program) *dumpView {
 	v := &dumpView{
 		heading: p.heading(), Chips: families(p.Arch),
-		Compiler: compilerView{known(p.Compiler.Name), known(p.Compiler.Version), known(p.Compiler.Target), p.Compiler.Flags},
+		Compiler: compilerView{nullable.Of(p.Compiler.Name), nullable.Of(p.Compiler.Version), nullable.Of(p.Compiler.Target), p.Compiler.Flags},
 		Sections: p.Sections, Procedures: p.Procedures, Inputs: p.Inputs, Outputs: p.Outputs,
 		Symbols: p.Symbols, Skipped: p.Skipped, Problems: p.Problems,
 	}
@@ -112,11 +113,4 @@ func families(arch chip.Arch) []string {
 		}
 	}
 	return names
-}
-
-func known(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

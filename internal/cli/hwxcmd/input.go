@@ -94,7 +94,11 @@ func programFile(path string) (string, error) {
 			return filepath.Join(path, name), nil
 		}
 	}
-	return "", sniff.WrongPath(path, "an hwx program")
+	err := sniff.WrongPath(path, "an hwx program")
+	if hint.Of(err) == "" {
+		err = hint.With(err, "pass an .hwx file, or a folder that holds %s", strings.Join(bundle.HWXNames(), " or "))
+	}
+	return "", err
 }
 
 // withStreamHint names the generations under which a file decodes as a stream, if there are any.

@@ -10,6 +10,7 @@ import (
 	"github.com/anetool/anetool/internal/atomicfile"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/hwx"
 	"github.com/anetool/anetool/pkg/tensor"
@@ -74,7 +75,7 @@ func exportWeights(ctx context.Context, p *program, output string) (*weightsView
 	p.Problems = append(p.Problems, problems...)
 	view := &weightsView{heading: p.heading(), Problems: p.Problems}
 	for _, a := range arrays {
-		view.Arrays = append(view.Arrays, arrayView{a.Name, a.Kind, a.DType, a.Shape, len(a.Data), a.Tasks, known(string(a.Grade)), known(a.Note)})
+		view.Arrays = append(view.Arrays, arrayView{a.Name, a.Kind, a.DType, a.Shape, len(a.Data), a.Tasks, nullable.Of(string(a.Grade)), nullable.Of(a.Note)})
 	}
 	// A damaged file that yields nothing must not replace an earlier export.
 	if output != "" && (len(arrays) > 0 || len(p.Problems) == 0) {

@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/anetool/anetool/internal/app/diagnose"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/internal/sniff"
 	"github.com/anetool/anetool/pkg/chip"
@@ -20,27 +22,15 @@ type lintFlags struct {
 }
 
 type lintView struct {
-	Chip     *string       `json:"chip"`
-	OS       *string       `json:"os"`
-	Findings []lintFinding `json:"findings"`
-	Errors   int           `json:"error_count"`
-	Warnings int           `json:"warning_count"`
-	Notes    int           `json:"note_count"`
+	Chip     *string            `json:"chip"`
+	OS       *string            `json:"os"`
+	Findings []diagnose.Finding `json:"findings"`
+	Errors   int                `json:"error_count"`
+	Warnings int                `json:"warning_count"`
+	Notes    int                `json:"note_count"`
 
 	text   []byte // of the model, to quote from
 	unfold bool
-}
-
-type lintFinding struct {
-	Rule     string        `json:"rule"`
-	Severity lint.Severity `json:"severity"`
-	File     string        `json:"file"`
-	Line     *int          `json:"line"`
-	Column   *int          `json:"column"`
-	Message  string        `json:"message"`
-	Fix      string        `json:"fix"`
-	Grade    chip.Grade    `json:"grade"`
-	Source   string        `json:"source"`
 }
 
 func newLint(env *cmdutil.Env) *cobra.Command {
@@ -116,24 +106,15 @@ func runLint(env *cmdutil.Env, path string, flags lintFlags) (render.View, error
 
 // newLintView puts findings that have a position in textFile, and the others at the model's path.
 func newLintView(path, textFile string, opts lint.Options, findings []lint.Finding) lintView {
-	var view lintView
-	if opts.Chip.Name != "" {
-		view.Chip = &opts.Chip.Name
-	}
-	if os := opts.OS.String(); os != "" {
-		view.OS = &os
-	}
+	view := lintView{Chip: nullable.Of(opts.Chip.Name), OS: nullable.Of(opts.OS.String())}
 	counts := map[lint.Severity]int{}
 	for _, f := range findings {
 		counts[f.Severity]++
-		item := lintFinding{
-			Rule: f.Rule.Name, Severity: f.Severity, File: path,
-			Message: f.Message, Fix: f.Fix, Grade: f.Rule.Grade, Source: f.Rule.Source,
-		}
+		file := path
 		if f.Pos.Line > 0 {
-			item.File, item.Line, item.Column = textFile, new(f.Pos.Line), new(f.Pos.Column)
+			file = textFile
 		}
-		view.Findings = append(view.Findings, item)
+		view.Findings = append(view.Findings, diagnose.NewFinding(f, file))
 	}
 	view.Errors, view.Warnings, view.Notes = counts[lint.Error], counts[lint.Warning], counts[lint.Note]
 	return view

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/anetool/anetool/internal/app/diagnose"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/lint"
 )
@@ -63,13 +64,9 @@ func (v lintView) verdict() string {
 	return text
 }
 
-func writeFinding(t *render.Text, f lintFinding, source *lineReader) {
-	place := f.File
-	if f.Line != nil {
-		place = fmt.Sprintf("%s:%d:%d", f.File, *f.Line, *f.Column)
-	}
+func writeFinding(t *render.Text, f diagnose.Finding, source *lineReader) {
 	style := map[lint.Severity]render.Style{lint.Error: render.Red, lint.Warning: render.Yellow}[f.Severity]
-	t.Styledf(style, "%s: %s: %s [%s]", place, f.Severity, f.Message, f.Rule)
+	t.Styledf(style, "%s: %s: %s [%s]", f.Place(), f.Severity, f.Message, f.Rule)
 	t.Indented(func() {
 		if f.Line != nil {
 			if quote, indent := excerpt(source.line(*f.Line), *f.Column-1); quote != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/anetool/anetool/internal/atomicfile"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/mapfile"
 	"github.com/anetool/anetool/internal/probeview"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/internal/sniff"
@@ -67,16 +68,16 @@ func report(env *cmdutil.Env, paths []string, output string) (render.View, error
 
 func readResults(env *cmdutil.Env, path string) ([]*probe.Result, error) {
 	if path == "-" {
-		return probe.Read(env.Stdin, "standard input")
+		return probe.Read(env.Stdin, sniff.StdinName)
 	}
-	f, err := os.Open(path)
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, sniff.WrongPath(path, "a probe result")
+	}
+	f, err := mapfile.OpenNamed(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.IsDir() {
-		return nil, sniff.WrongPath(path, "a probe result")
-	}
 	return probe.Read(f, path)
 }
 

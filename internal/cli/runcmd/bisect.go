@@ -7,6 +7,7 @@ import (
 
 	"github.com/anetool/anetool/internal/app/bisect"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/objc"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/ane"
@@ -81,8 +82,8 @@ func (v bisectView) Text(t *render.Text) {
 	t.Blank()
 	t.WrappedFields(
 		render.Field{Label: "error", Value: *v.Refusal},
-		render.Field{Label: "path", Value: orEmpty(v.Path)},
+		render.Field{Label: "path", Value: nullable.Or(v.Path, "")},
 		render.Field{Label: "tried", Value: render.Count(v.Attempts, "compile") + ", of which " + render.Number(float64(v.FailedAttempts)) + " failed"},
-		render.Field{Label: "written to", Value: orEmpty(v.Written)},
+		render.Field{Label: "written to", Value: nullable.Or(v.Written, "")},
 	)
 }

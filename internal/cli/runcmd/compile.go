@@ -10,6 +10,7 @@ import (
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/objc"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/pkg/chip"
@@ -97,7 +98,7 @@ func (v compileView) Text(t *render.Text) {
 	}
 	t.Fields(
 		render.Field{Label: "device", Value: compiler},
-		render.Field{Label: "target", Value: orEmpty(v.Target)},
+		render.Field{Label: "target", Value: nullable.Or(v.Target, "")},
 		render.Field{Label: "compile", Value: render.Milliseconds(*v.CompileMS)},
 		render.Field{Label: "read it with", Value: next},
 	)

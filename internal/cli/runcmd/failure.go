@@ -6,7 +6,6 @@ import (
 	"github.com/anetool/anetool/internal/app/diagnose"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/render"
-	"github.com/anetool/anetool/pkg/mil"
 )
 
 // maxShownLines bounds the worker's output, of which JSON has more.
@@ -26,8 +25,7 @@ func showFailure(env *cmdutil.Env, failure *diagnose.Failure) {
 	for _, f := range failure.Findings {
 		if !shown[f.Rule] {
 			shown[f.Rule] = true
-			placed := mil.Error{File: f.File, Pos: mil.Pos{Line: f.Line, Column: f.Column}, Message: f.Message}
-			env.Message("lint", placed.Error()+" ["+f.Rule+"]\nfix: "+f.Fix)
+			env.Message("lint", f.Place()+": "+f.Message+" ["+f.Rule+"]\nfix: "+f.Fix)
 		}
 	}
 	if more := len(failure.Findings) - len(shown); more > 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/anetool/anetool/internal/app/compare"
 	"github.com/anetool/anetool/internal/app/run"
+	"github.com/anetool/anetool/internal/nullable"
 	"github.com/anetool/anetool/internal/render"
 )
 
@@ -29,7 +30,7 @@ func (v runView) Text(t *render.Text) {
 	t.Fields(
 		render.Field{Label: "device", Value: device},
 		render.Field{Label: "function", Value: *v.Function},
-		render.Field{Label: "bundle", Value: orEmpty(v.Bundle)},
+		render.Field{Label: "bundle", Value: nullable.Or(v.Bundle, "")},
 	)
 	t.Blank()
 	writeOutputs(t, "OUTPUT", v.Outputs)
@@ -55,7 +56,7 @@ func writeOutputs(t *render.Text, title string, outputs []run.Output) {
 	if len(outputs) == 0 {
 		return
 	}
-	header := []string{title, "DTYPE", "SHAPE", ">MIN", ">MAX", ">MEAN"}
+	header := []string{title, "TYPE", "SHAPE", ">MIN", ">MAX", ">MEAN"}
 	hasRemarks := slices.ContainsFunc(outputs, func(o run.Output) bool { return remark(o) != "" })
 	if hasRemarks {
 		header = append(header, "REMARK")
@@ -141,11 +142,4 @@ func number(v *float64) string {
 		return "-"
 	}
 	return render.Number(*v)
-}
-
-func orEmpty(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
 }

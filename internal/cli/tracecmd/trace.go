@@ -17,6 +17,7 @@ import (
 	"github.com/anetool/anetool/internal/cli/cmdutil"
 	"github.com/anetool/anetool/internal/coreml"
 	"github.com/anetool/anetool/internal/hint"
+	"github.com/anetool/anetool/internal/mapfile"
 	"github.com/anetool/anetool/internal/objc"
 	"github.com/anetool/anetool/internal/render"
 	"github.com/anetool/anetool/internal/sniff"
@@ -104,17 +105,17 @@ func (c *command) choose(cmd *cobra.Command, args []string) (source, error) {
 
 // isSavedTrace goes by the name too, so that a missing or empty trace is not taken for a model.
 func isSavedTrace(path string) bool {
-	return sniff.Path(path) == sniff.JSON || strings.EqualFold(filepath.Ext(path), ".jsonl")
+	return sniff.Path(path).IsJSON() || strings.EqualFold(filepath.Ext(path), ".jsonl")
 }
 
 func (c *command) readTrace(ctx context.Context, args []string, s *summary) error {
-	if kind := sniff.Path(args[0]); kind != sniff.JSON && kind != sniff.Unknown {
+	if kind := sniff.Path(args[0]); kind != sniff.Trace && kind != sniff.JSON && kind != sniff.Unknown {
 		return sniff.WrongPath(args[0], "a saved trace")
 	}
 	if cmdutil.IsSameFile(args[0], c.sink.chromePath) || cmdutil.IsSameFile(args[0], c.sink.linesPath) {
 		return cmdutil.Usagef("%s is being read, and would be overwritten", args[0])
 	}
-	file, err := os.Open(args[0])
+	file, err := mapfile.OpenNamed(args[0])
 	if err != nil {
 		return err
 	}
