@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -93,7 +94,34 @@ func TestInterruptEndsAWaitForInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	_ = cmd.Wait() // the status is checked below
-	if status := cmd.ProcessState.ExitCode(); status != 130 || !strings.Contains(stdout.String(), "interrupted") {
+	if status := cmd.ProcessState.ExitCode(); status != 130 || !strings.Contains(stdout.String(), `"message": "interrupted",`) {
 		t.Errorf("exit status %d, %q", status, &stdout)
+	}
+}
+
+func TestInterruptEndsALongFilter(t *testing.T) {
+	// The first result is more than any buffer holds, and the second never comes.
+	cmd := exec.Command("anetool", "version", "--jq", `("x" * 1000000), last(repeat(1))`)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		_, err = stdout.Read(make([]byte, 1))
+	}
+	if err == nil {
+		err = cmd.Process.Signal(os.Interrupt)
+	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, stdout)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = cmd.Wait() // the status is checked below
+	if status := cmd.ProcessState.ExitCode(); status != 130 || stderr.String() != "error: interrupted\n" {
+		t.Errorf("exit status %d, %q", status, &stderr)
 	}
 }

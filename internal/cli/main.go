@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 
@@ -74,13 +75,16 @@ func execute(ctx context.Context, env *cmdutil.Env, args []string) int {
 	if expression, wanted := jsonRequest(args); err != nil && wanted && !env.IsJSON() {
 		_ = env.UseJSON(expression) // a bad expression leaves plain JSON, and err matters more
 	}
-	switch {
-	case ctx.Err() == nil, err == nil:
-	case errors.Is(err, context.Canceled) && err.Error() != context.Canceled.Error():
-	default:
-		err = errInterrupted
+	return report(ctx, env, explainMissing(explainInterrupt(ctx, err)))
+}
+
+// explainInterrupt says "interrupted" for whatever went wrong after Ctrl-C,
+// unless err already does, with what was going on.
+func explainInterrupt(ctx context.Context, err error) error {
+	if ctx.Err() == nil || err == nil || errors.Is(err, context.Canceled) && strings.Contains(err.Error(), errInterrupted.Error()) {
+		return err
 	}
-	return report(ctx, env, explainMissing(err))
+	return errInterrupted
 }
 
 // report writes the result and then the error, and returns the exit status.
@@ -100,7 +104,7 @@ func report(ctx context.Context, env *cmdutil.Env, err error) int {
 	}
 	writeErr := recovering(func() error { return env.Finish(ctx, failure) })
 	if err == nil && !isClosedStdout(writeErr) {
-		err = writeErr
+		err = explainInterrupt(ctx, writeErr)
 	}
 	if err != nil {
 		env.Message("error", err.Error())

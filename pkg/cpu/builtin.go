@@ -83,8 +83,8 @@ func whileLoop(e *evaluation, s *step) ([]value, error) {
 		if again == 0 || e.ctx.Err() != nil {
 			return carried, err
 		}
-		if e.iterations++; e.iterations > MaxIterations {
-			return nil, hint.With(fmt.Errorf("still running after %d iterations, the limit of the CPU reference", MaxIterations),
+		if e.iterations++; e.iterations > maxIterations {
+			return nil, hint.With(fmt.Errorf("still running after %d iterations, the limit of the CPU reference", maxIterations),
 				"check the loop's condition, and give the inputs that it depends on")
 		}
 		next, err := e.block(s.blocks[1], carried)

@@ -10,6 +10,7 @@ import (
 	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/memory"
 	"github.com/anetool/anetool/pkg/cpu"
+	"github.com/anetool/anetool/pkg/cpu/internal/kernel"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/mil"
 	"github.com/anetool/anetool/pkg/tensor"
@@ -42,7 +43,7 @@ func TestCompileRefusesTooMuchAtOnce(t *testing.T) {
 	var statements, names []string
 	for i := range 9 {
 		names = append(names, fmt.Sprint("v", i))
-		statements = append(statements, fmt.Sprintf("tensor<fp32, [%d]> v%d = fill(shape = %s);", cpu.MaxElements, i, ints(cpu.MaxElements)))
+		statements = append(statements, fmt.Sprintf("tensor<fp32, [%d]> v%d = fill(shape = %s);", kernel.MaxElements, i, ints(kernel.MaxElements)))
 	}
 	if memory.Limit() < 9<<30 {
 		t.Skip("this machine's memory is the tighter limit")

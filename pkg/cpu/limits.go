@@ -13,14 +13,12 @@ import (
 // The limits of one evaluation. Past them, Compile or Run returns an error,
 // as they do if the process has too little memory for the next tensor.
 const (
-	// MaxElements bounds each tensor that an op computes.
-	MaxElements = kernel.MaxElements
-	// MaxLiveElements bounds the tensors of fixed shape that are needed at one time, weights aside: 8 GiB of float32.
-	MaxLiveElements = 1 << 31
-	// MaxIterations bounds the rounds of all while_loop ops together.
-	MaxIterations = 1_000_000
-	// MaxListLength bounds each list.
-	MaxListLength = 1 << 20
+	// maxLiveElements bounds the tensors of fixed shape that are needed at one time, weights aside: 8 GiB of float32.
+	maxLiveElements = 1 << 31
+	// maxIterations bounds the rounds of all while_loop ops together.
+	maxIterations = 1_000_000
+	// maxListLength bounds each list.
+	maxListLength = 1 << 20
 )
 
 // checkRunnable finds what is valid MIL but beyond the reference, before any weight is read.
@@ -63,7 +61,7 @@ func checkRunnable(file string, graph *milop.Graph) error {
 	return faults
 }
 
-// checkMemory refuses a block that needs more at once than MaxLiveElements or the process's
+// checkMemory refuses a block that needs more at once than maxLiveElements or the process's
 // memory, on top of the live elements outside it. It records the size of each slot in sizes.
 func checkMemory(file string, b *block, sizes []int, live int) error {
 	define := func(variables []variable) {
@@ -79,8 +77,8 @@ func checkMemory(file string, b *block, sizes []int, live int) error {
 				return err
 			}
 		}
-		if define(s.results); live > MaxLiveElements {
-			return opError(file, s.Node, fmt.Errorf("the tensors needed here have %d elements together, over the CPU reference's limit of %d", live, MaxLiveElements))
+		if define(s.results); live > maxLiveElements {
+			return opError(file, s.Node, fmt.Errorf("the tensors needed here have %d elements together, over the CPU reference's limit of %d", live, maxLiveElements))
 		}
 		if size := live * array.WordBytes; size > memory.Limit() {
 			return opError(file, s.Node, memory.Short(size))

@@ -51,8 +51,8 @@ func (l *list) with(index int, item *array.Array) (*list, error) {
 	switch {
 	case index < 0 || index >= l.length && !l.grows:
 		return nil, l.outOfRange(index)
-	case index >= MaxListLength:
-		return nil, fmt.Errorf("index %d is over the limit of %d items in a list", index, MaxListLength)
+	case index >= maxListLength:
+		return nil, fmt.Errorf("index %d is over the limit of %d items in a list", index, maxListLength)
 	}
 	items := l.own()
 	added := max(0, index+1-len(items))
@@ -88,8 +88,8 @@ func makeList(e *evaluation, s *step) ([]value, error) {
 			return nil, err
 		}
 	}
-	if length < 0 || length > MaxListLength {
-		return nil, fmt.Errorf("init_length is %d, want 0 to %d", length, MaxListLength)
+	if length < 0 || length > maxListLength {
+		return nil, fmt.Errorf("init_length is %d, want 0 to %d", length, maxListLength)
 	}
 	return []value{{list: &list{length: length, grows: s.Bool("dynamic_length"), items: new([]*array.Array)}}}, nil
 }

@@ -3,6 +3,7 @@ package explaincmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -50,6 +51,9 @@ func readText(env *cmdutil.Env, args []string) (string, error) {
 	}
 	if len(args) == 0 || len(args) == 1 && args[0] == "-" {
 		text, err := textfile.Read(env.Stdin, maxLog)
+		if errors.Is(err, context.Canceled) {
+			return "", err
+		}
 		if err != nil {
 			return "", hint.With(fmt.Errorf("standard input: %w", err), "pass the part of the log around the failure")
 		}

@@ -57,7 +57,7 @@ finding names its source and grade, and a disputed one is never an error.`,
 	cmd.Flags().StringVar(&flags.chip, "chip", "", "judge by the limits of `CHIP`, such as m1, m4-pro or h16")
 	cmd.Flags().StringVar(&flags.os, "os", "", "check that `VERSION` can load the model: 14 or 15.5 for macOS, ios17 for iOS")
 	cmd.Flags().StringVar(&flags.function, "function", "", "check only the function `NAME`")
-	cmd.Flags().BoolVar(&flags.all, "all", false, "show every finding of a rule, not only the first few (JSON always does)")
+	cmd.Flags().BoolVarP(&flags.all, "all", "a", false, "show every finding of a rule, not only the first few (JSON always does)")
 	return cmd
 }
 
