@@ -65,7 +65,7 @@ func WriteDir(dir string, fill func(staging string) error) error {
 	exists := err == nil
 	if exists {
 		if !old.IsDir() {
-			return fmt.Errorf("write %s: it is a file, and a folder is wanted", dir)
+			return fmt.Errorf("%s is a file, and a folder is wanted", dir)
 		}
 		parent = dir
 	}
@@ -136,11 +136,11 @@ func discard(path string) {
 func describe(path, temporary string, err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		if inside, relErr := filepath.Rel(temporary, failed.Path); relErr == nil && filepath.IsLocal(inside) {
-			return fmt.Errorf("write %s: %w", filepath.Join(path, inside), failed.Err)
+			return &fs.PathError{Op: "write", Path: filepath.Join(path, inside), Err: failed.Err}
 		}
 	}
 	if failed, ok := errors.AsType[*os.LinkError](err); ok {
-		return fmt.Errorf("write %s: %w", failed.New, failed.Err)
+		return &fs.PathError{Op: "write", Path: failed.New, Err: failed.Err}
 	}
 	return err
 }

@@ -23,11 +23,17 @@ type rewordedError struct {
 func (r rewordedError) Error() string { return r.text }
 func (r rewordedError) Unwrap() error { return r.error }
 
-// explainMissing words a missing input alike for every command: without the
+// explainMissing words a missing path alike for every command: without the
 // system call that noticed it, and with the likeliest reason. Other errors pass unchanged.
 func explainMissing(err error) error {
 	failed, ok := errors.AsType[*fs.PathError](err)
-	if !ok || !errors.Is(failed, fs.ErrNotExist) || failed.Op != "open" && failed.Op != "stat" && failed.Op != "lstat" {
+	if !ok || !errors.Is(failed, fs.ErrNotExist) {
+		return err
+	}
+	if failed.Op == "write" {
+		return hint.With(err, "make the folder %s first", filepath.Dir(failed.Path))
+	}
+	if failed.Op != "open" && failed.Op != "stat" && failed.Op != "lstat" {
 		return err
 	}
 	err = rewordedError{err, strings.Replace(err.Error(), failed.Error(), failed.Path+": "+failed.Err.Error(), 1)}

@@ -21,6 +21,9 @@ func addOutputFlags(root *cobra.Command, env *cmdutil.Env) {
 				return cmdutil.Usagef("%w", err)
 			}
 		}
+		if err := cmdutil.RefuseDashOutput(cmd); err != nil {
+			return err
+		}
 		// Cobra checks these next, but its errors would not be marked as usage.
 		if err := cmd.ValidateRequiredFlags(); err != nil {
 			return usageError(cmd, err)

@@ -71,6 +71,9 @@ func exportWeights(ctx context.Context, p *program, output string) (*weightsView
 	if cmdutil.IsSameFile(p.path, output) {
 		return nil, cmdutil.Usagef("-o %s would overwrite the program", output)
 	}
+	if err := cmdutil.CheckNPZOutput(output); err != nil {
+		return nil, err
+	}
 	arrays, problems := p.Weights()
 	p.Problems = append(p.Problems, problems...)
 	view := &weightsView{heading: p.heading(), Problems: p.Problems}

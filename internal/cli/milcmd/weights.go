@@ -2,19 +2,14 @@ package milcmd
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/anetool/anetool/internal/atomicfile"
 	"github.com/anetool/anetool/internal/cli/cmdutil"
-	"github.com/anetool/anetool/internal/hint"
 	"github.com/anetool/anetool/internal/milview"
 	"github.com/anetool/anetool/internal/render"
-	"github.com/anetool/anetool/internal/sniff"
 	"github.com/anetool/anetool/pkg/mil"
 )
 
@@ -83,19 +78,12 @@ func (o *weightsOptions) warn(problems []string) {
 }
 
 func (o *weightsOptions) export(ctx context.Context, model *mil.Model, weights []milview.Weight) error {
-	if holdsOtherData(o.output) {
-		return hint.With(fmt.Errorf("%s exists and is not a NumPy archive, so it was left as it is", o.output),
-			"give --output a new name, such as weights.npz")
+	if err := cmdutil.CheckNPZOutput(o.output); err != nil {
+		return err
 	}
 	progress := o.env.StartProgress("exporting")
 	defer progress.Stop()
 	return atomicfile.Write(o.output, func(w io.Writer) error {
 		return milview.Export(ctx, w, model, weights, func(name string) { progress.Set("exporting " + name) })
 	})
-}
-
-// holdsOtherData reports a file that no export wrote, such as the model's own weight.bin.
-func holdsOtherData(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(path) != ".npz" && sniff.Path(path) != sniff.NPZ
 }
