@@ -23,7 +23,7 @@ var layers = [][]string{
 	{
 		"internal/aneapi", "internal/atomicfile", "internal/buildinfo", "internal/gemm", "internal/hint", "internal/jsonfile",
 		"internal/machine", "internal/mapfile", "internal/memory", "internal/minifloat", "internal/nullable", "internal/objc", "internal/parallel",
-		"internal/sniff", "internal/suggest", "internal/textfile", "pkg/chip", "pkg/tensor",
+		"internal/sniff", "internal/stats", "internal/suggest", "internal/textfile", "pkg/chip", "pkg/tensor",
 	},
 	{"internal/milop", "internal/milslice", "internal/sample", "pkg/classdump", "pkg/e5", "pkg/explain", "pkg/hwx", "pkg/mil"},
 	{"internal/aneraw", "internal/coreml", "internal/iokit", "internal/iosurface", "internal/metal", "pkg/ane", "pkg/cpu", "pkg/device"},

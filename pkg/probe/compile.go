@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/mil"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
-	"github.com/anetool/anetool/pkg/probe/internal/stats"
 )
 
 // The cases of the compile probe.
@@ -110,7 +110,7 @@ func (s *session) compilePoint(params Params, stacks []graph.Stack) {
 			if err != nil {
 				return err
 			}
-			totals, loads = append(totals, info.Compile+info.Load), append(loads, milliseconds(info.Load))
+			totals, loads = append(totals, info.Compile+info.Load), append(loads, stats.Milliseconds(info.Load))
 			if info.Native != nil {
 				p.CacheHit, p.LoadMS = info.Native.CacheHit, new(stats.Median(loads))
 			}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
-	"github.com/anetool/anetool/pkg/probe/internal/stats"
 )
 
 func depthProbe() Probe {

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
-	"github.com/anetool/anetool/pkg/probe/internal/stats"
 	"github.com/anetool/anetool/pkg/tensor"
 )
 

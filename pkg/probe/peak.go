@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
 	"github.com/anetool/anetool/pkg/tensor"
@@ -91,7 +92,7 @@ func (l *loaded) measurePower(operations float64) error {
 	}
 	var result *device.Result
 	joules, ok, err := s.joules(func() (err error) {
-		repeat := int(milliseconds(s.powerWindow()) / *l.point.MedianMS)
+		repeat := int(stats.Milliseconds(s.powerWindow()) / *l.point.MedianMS)
 		result, err = l.run(device.RunOptions{Repeat: min(max(repeat, 1), maxRepeat)})
 		return err
 	})

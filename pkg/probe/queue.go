@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
-	"github.com/anetool/anetool/pkg/probe/internal/stats"
 )
 
 // queueDepth is what a loaded _ANEModel gives as its queueDepth (VERIFIED in

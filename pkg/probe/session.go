@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/anetool/anetool/internal/machine"
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/probe/internal/graph"
-	"github.com/anetool/anetool/pkg/probe/internal/stats"
 )
 
 // session is one run of a probe.
@@ -166,13 +166,8 @@ func (s *session) try(trial Trial, p *Point) (*Outcome, error) {
 	return outcome, nil
 }
 
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
-
 func (p *Point) setTimes(times []time.Duration) error {
-	ms := make([]float64, len(times))
-	for i, t := range times {
-		ms[i] = milliseconds(t)
-	}
+	ms := stats.AllMilliseconds(times)
 	if len(ms) == 0 || slices.Min(ms) < 0 || stats.Median(ms) == 0 {
 		return errors.New("the device gave no usable time")
 	}

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/anetool/anetool/pkg/probe/internal/stats"
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/pkg/probe/internal/train"
 )
 
@@ -77,7 +77,7 @@ func (s *session) trainFor(trainer *train.Trainer, steps int, p *Point) error {
 		if err != nil {
 			return err
 		}
-		p.Loss, times, walls = &step.Loss, append(times, step.Device), append(walls, milliseconds(time.Since(start)))
+		p.Loss, times, walls = &step.Loss, append(times, step.Device), append(walls, stats.Milliseconds(time.Since(start)))
 	}
 	got, want, err := trainer.Outputs(s.ctx)
 	if err != nil {

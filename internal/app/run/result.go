@@ -14,6 +14,7 @@ import (
 	"github.com/anetool/anetool/internal/app/compare"
 	"github.com/anetool/anetool/internal/app/diagnose"
 	"github.com/anetool/anetool/internal/atomicfile"
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/pkg/device"
 	"github.com/anetool/anetool/pkg/tensor"
 )
@@ -61,16 +62,13 @@ type Timing struct {
 	Repeats   int      `json:"repeats"`
 }
 
-func milliseconds(d time.Duration) *float64 { return new(float64(d) / float64(time.Millisecond)) }
-
 func (t *Timing) setSteady(times []time.Duration) {
-	slices.Sort(times)
-	n := len(times)
-	t.Repeats, t.MedianMS, t.P95MS = n, milliseconds((times[(n-1)/2]+times[n/2])/2), milliseconds(times[(95*n+99)/100-1])
+	ms := stats.AllMilliseconds(times)
+	t.Repeats, t.MedianMS, t.P95MS = len(ms), new(stats.Median(ms)), new(stats.P95(ms))
 }
 
 func (r *Result) setLoaded(info device.Info, wantAttributes bool) {
-	r.Function, r.Timing.CompileMS, r.Timing.LoadMS = &info.Function, milliseconds(info.Compile), milliseconds(info.Load)
+	r.Function, r.Timing.CompileMS, r.Timing.LoadMS = &info.Function, new(stats.Milliseconds(info.Compile)), new(stats.Milliseconds(info.Load))
 	r.Notes = append(r.Notes, info.Notes...)
 	native := info.Native
 	if native == nil {
@@ -99,7 +97,7 @@ func (r *Result) setOutputs(first *device.Result) {
 		}
 		return outputs
 	}
-	r.Outputs, r.States, r.Timing.FirstMS = summarize(first.Outputs), summarize(first.States), milliseconds(first.Times[0])
+	r.Outputs, r.States, r.Timing.FirstMS = summarize(first.Outputs), summarize(first.States), new(stats.Milliseconds(first.Times[0]))
 	r.Notes = append(r.Notes, first.Notes...)
 	isZero := func(o Output) bool { return o.Min != nil && *o.Min == 0 && *o.Max == 0 && o.NaNCount == 0 }
 	if *r.Device != device.CPU && !slices.ContainsFunc(r.Outputs, func(o Output) bool { return !isZero(o) }) {

@@ -7,12 +7,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
-	"time"
 
 	"github.com/anetool/anetool/internal/coreml"
 	"github.com/anetool/anetool/internal/objc"
 	"github.com/anetool/anetool/internal/sniff"
+	"github.com/anetool/anetool/internal/stats"
 	"github.com/anetool/anetool/internal/worker"
 	"github.com/anetool/anetool/pkg/mil"
 	"github.com/anetool/anetool/pkg/trace"
@@ -59,19 +58,17 @@ func predict(_ context.Context, request Request) (reply Reply, err error) {
 		return reply, err
 	}
 	defer func() { err = errors.Join(err, model.Close()) }()
-	if reply.Timing.LoadMS = milliseconds(model.LoadTime); model.CompileTime > 0 {
-		reply.Timing.CompileMS = milliseconds(model.CompileTime)
+	if reply.Timing.LoadMS = new(stats.Milliseconds(model.LoadTime)); model.CompileTime > 0 {
+		reply.Timing.CompileMS = new(stats.Milliseconds(model.CompileTime))
 	}
 	result, err := model.Predict(nil, request.Repeat)
 	if err != nil {
 		return reply, err
 	}
-	reply.Timing.FirstMS = milliseconds(result.Times[0])
-	reply.Timing.MedianMS = milliseconds(slices.Sorted(slices.Values(result.Times))[(len(result.Times)-1)/2])
+	reply.Timing.FirstMS = new(stats.Milliseconds(result.Times[0]))
+	reply.Timing.MedianMS = new(stats.Median(stats.AllMilliseconds(result.Times)))
 	return reply, nil
 }
-
-func milliseconds(d time.Duration) *float64 { return new(d.Seconds() * 1000) }
 
 // Available says why this build cannot trace Core ML, or is nil.
 func Available() error {

@@ -62,7 +62,7 @@ This needs an Apple Silicon Mac, but not root.`,
 	flags.BoolVar(&c.watch, "watch", false, "keep sampling, until Ctrl-C or --count")
 	flags.DurationVar(&c.interval, "interval", 0, "sample over `DURATION` (default 250ms, or 1s with --watch)")
 	flags.IntVar(&c.count, "count", 0, "with --watch, stop after `N` samples")
-	flags.BoolVar(&c.all, "all", false, "list every channel that is named after the ANE, as JSON does")
+	flags.BoolVarP(&c.all, "all", "a", false, "list every channel that is named after the ANE, as JSON does")
 	c.device.AddTimeout(cmd, 30*time.Second)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run := env.Run

@@ -60,9 +60,6 @@ func checkOutput(path string) error {
 	if path == "" {
 		return nil
 	}
-	if path == "-" {
-		return cmdutil.Usagef("-o takes a file; --json writes the result to standard output")
-	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return cmdutil.Usagef("-o %s is a folder, and a file is wanted", path)
 	}

@@ -36,6 +36,7 @@ out afresh from the points, and are also printed.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: env.Run(func(_ context.Context, args []string) (render.View, error) { return report(env, args, output) }),
 	}
+	cmd.Annotations = map[string]string{cmdutil.DashIsStdout: ""}
 	cmd.Flags().StringVarP(&output, "output", "o", "probe-report.html", "write the page to `FILE`, or - for standard output")
 	return cmd
 }

@@ -69,8 +69,8 @@ var errNoTrace = errors.New("there is no trace")
 
 // record runs produce, and returns the summary if it made a trace. The files keep a trace that ends in an error.
 func (k *sink) record(produce func(*summary) error) (*summary, error) {
-	if k.linesPath == "-" || k.chromePath == "-" || k.linesPath != "" && k.linesPath == k.chromePath {
-		return nil, cmdutil.Usagef("-o and --chrome each take a file of its own; --json writes to standard output")
+	if k.linesPath != "" && k.linesPath == k.chromePath {
+		return nil, cmdutil.Usagef("-o and --chrome each take a file of its own")
 	}
 	s := &summary{FormatVersion: trace.FormatVersion, Type: "summary"}
 	var runErr error

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/anetool/anetool/pkg/probe/internal/stats"
+	"github.com/anetool/anetool/internal/stats"
 )
 
 // fall is a sudden loss of throughput between sample at-1 and sample at.

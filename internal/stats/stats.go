@@ -5,7 +5,20 @@ package stats
 import (
 	"math"
 	"slices"
+	"time"
 )
+
+// Milliseconds returns d in the unit in which results give times.
+func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// AllMilliseconds is Milliseconds for each of times.
+func AllMilliseconds(times []time.Duration) []float64 {
+	ms := make([]float64, len(times))
+	for i, t := range times {
+		ms[i] = Milliseconds(t)
+	}
+	return ms
+}
 
 // Median returns the middle of values, which must not be empty.
 func Median(values []float64) float64 {
