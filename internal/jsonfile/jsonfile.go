@@ -4,11 +4,16 @@
 package jsonfile
 
 import (
+	"bytes"
+	"cmp"
+	"encoding"
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -39,9 +44,41 @@ func MarshalIndent(v any) ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// Unmarshal reads data, in any encoding that textfile takes, into v.
+// Unmarshal reads data, in any encoding that textfile takes, into v. An error gives the line.
 func Unmarshal(data []byte, v any) error {
-	return json.Unmarshal(textfile.Clean(data), v, options())
+	data = textfile.Clean(data)
+	err := json.Unmarshal(data, v, options())
+	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
+	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d: %w", line(bad.ByteOffset), bad.Err)
+	}
+	if bad, ok := errors.AsType[*json.SemanticError](err); ok && bad.GoType != nil {
+		return fmt.Errorf("line %d: the value at %q is not %s", line(bad.ByteOffset), cmp.Or(bad.JSONPointer, "/"), describe(bad.GoType))
+	}
+	return err
+}
+
+// describe names a Go type as someone who edits the file would.
+func describe(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		return describe(t.Elem())
+	case t == reflect.TypeFor[time.Time]():
+		return "a time such as 2026-01-31T09:30:00Z"
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return "one of the names that belong there"
+	case kind == reflect.Bool:
+		return "true or false"
+	case kind == reflect.String:
+		return "a string"
+	case kind == reflect.Float32, kind == reflect.Float64:
+		return "a number"
+	case kind >= reflect.Int && kind <= reflect.Uint64:
+		return "a whole number in range"
+	case kind == reflect.Slice, kind == reflect.Array:
+		return "a list"
+	}
+	return "an object"
 }
 
 func marshalNonFinite[T float32 | float64](enc *jsontext.Encoder, v T) error {

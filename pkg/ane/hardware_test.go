@@ -25,7 +25,11 @@ var holdLock = worker.NewJob("hold", func(context.Context, struct{}) (struct{}, 
 // TestMain keeps other packages' tests off a real ANE meanwhile, through a worker that holds anetool's lock.
 func TestMain(m *testing.M) {
 	worker.ServeIfChild()
-	holder, err := worker.Start(worker.Options{Exclusive: runtime.GOOS == "darwin"})
+	if runtime.GOOS != "darwin" {
+		m.Run()
+		return
+	}
+	holder, err := worker.Start(worker.Options{Exclusive: true})
 	if err == nil {
 		_, err = holdLock.RunIn(context.Background(), holder, struct{}{})
 	}
