@@ -74,7 +74,7 @@ func runsTheMainCommands(t *testing.T, anetool, examples string) {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range map[string][]byte{
-		"a.tbd":   []byte("--- !tapi-tbd\ntbd-version: 4\ninstall-name: /a\nexports:\n  - objc-classes: [ _ANEClient ]\n...\n"),
+		"a.tbd":   []byte("--- !tapi-tbd\ntbd-version: 4\ntargets: [ arm64-macos ]\ninstall-name: /a\nexports:\n  - targets: [ arm64-macos ]\n    objc-classes: [ _ANEClient ]\n...\n"),
 		"H16G.e5": e5test.Simple("model.mil", []int64{1, 8}, e5test.ANE).Bytes(),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), content, 0o644); err != nil {
