@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,23 +24,7 @@ func TestProbeKeepsFinishedPointsOnInterrupt(t *testing.T) {
 	cmd := exec.Command("anetool", "probe", "dispatch", "--device", "cpu", "--sizes", "1,9000000", "--repeat", "1", "-o", saved, "--json")
 	var stdout bytes.Buffer
 	cmd.Stdout = &stdout
-	stderr, err := cmd.StderrPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	for lines := bufio.NewScanner(stderr); lines.Scan(); {
-		if strings.Contains(lines.Text(), "point 3 of 3") {
-			if err := cmd.Process.Signal(os.Interrupt); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	if exit, ok := errors.AsType[*exec.ExitError](cmd.Wait()); !ok || exit.ExitCode() != 130 {
-		t.Errorf("got %v, want exit status 130", exit)
-	}
+	interruptAt(t, cmd, func(line string) bool { return strings.Contains(line, "point 3 of 3") })
 	file, err := os.ReadFile(saved)
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -31,6 +33,29 @@ func runWithStdout(t *testing.T, stdout *os.File, args []string) (stderr string,
 		t.Fatal(err)
 	}
 	return errs.String(), cmd.ProcessState.ExitCode()
+}
+
+// interruptAt runs cmd, sends Ctrl-C at the line of stderr that isCue picks, reads
+// stderr to its end, and checks the exit status.
+func interruptAt(t *testing.T, cmd *exec.Cmd, isCue func(line string) bool) {
+	t.Helper()
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if isCue(lines.Text()) {
+			if err := cmd.Process.Signal(os.Interrupt); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](cmd.Wait()); !ok || exit.ExitCode() != 130 {
+		t.Errorf("got %v, want exit status 130", exit)
+	}
 }
 
 func TestAClosedPipeIsQuiet(t *testing.T) {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,24 +32,8 @@ func TestTraceStopsItsCommandOnInterrupt(t *testing.T) {
 	cmd.Env = append(os.Environ(), "TMPDIR="+temp)
 	var stdout strings.Builder
 	cmd.Stdout = &stdout
-	stderr, err := cmd.StderrPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
 	// The pipe closes only once the command has gone too.
-	for lines := bufio.NewScanner(stderr); lines.Scan(); {
-		if lines.Text() == "started" {
-			if err := cmd.Process.Signal(os.Interrupt); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-	if exit, ok := errors.AsType[*exec.ExitError](cmd.Wait()); !ok || exit.ExitCode() != 130 {
-		t.Errorf("got %v, want exit status 130", exit)
-	}
+	interruptAt(t, cmd, func(line string) bool { return line == "started" })
 	if want := `"reached_ane":null`; !strings.Contains(stdout.String(), want) {
 		t.Errorf("stdout is %s, want a summary with %s", stdout.String(), want)
 	}

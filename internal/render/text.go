@@ -86,7 +86,7 @@ func (t *Text) fields(fields []Field, wrapped bool) {
 	for _, f := range fields {
 		lines := []string{f.Value}
 		if wrapped {
-			lines = wrap(f.Value, min(t.width, maxProseWidth)-len(t.indent)-width-2)
+			lines = Wrap(strings.Fields(f.Value), min(t.width, maxProseWidth)-len(t.indent)-width-2)
 		}
 		for _, line := range lines {
 			t.Linef("%-*s  %s", width, f.Label, line)
@@ -95,9 +95,10 @@ func (t *Text) fields(fields []Field, wrapped bool) {
 	}
 }
 
-func wrap(prose string, width int) []string {
+// Wrap joins words into lines of at most width characters. A longer word gets a line to itself.
+func Wrap(words []string, width int) []string {
 	var lines []string
-	for word := range strings.FieldsSeq(prose) {
+	for _, word := range words {
 		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < width {
 			lines[last] += " " + word
 		} else {

@@ -42,23 +42,10 @@ func (v *dumpView) facts(width int) []render.Field {
 		{Label: "compiler", Value: strings.TrimSpace(text(v.Compiler.Name) + " " + text(v.Compiler.Version))},
 	}
 	label := "flags"
-	for _, line := range wrap(v.Compiler.Flags, width-len("compiler  ")) {
+	for _, line := range render.Wrap(v.Compiler.Flags, width-len("compiler  ")) {
 		facts, label = append(facts, render.Field{Label: label, Value: line}), ""
 	}
 	return facts
-}
-
-// wrap joins words into lines of at most width bytes, but never splits a word.
-func wrap(words []string, width int) []string {
-	var lines []string
-	for _, word := range words {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }
 
 func writeTable(t *render.Text, header []string, rows [][]string) {

@@ -28,15 +28,11 @@ files are not needed.`,
   anetool mil graph model.mil --jq '.functions[0].nodes[].op'`,
 		Args: cobra.ExactArgs(1),
 		RunE: env.Run(func(_ context.Context, args []string) (render.View, error) {
-			model, err := env.OpenModel(args[0])
+			model, functions, err := openFunctions(env, args[0], function)
 			if err != nil {
 				return nil, err
 			}
 			defer model.Close()
-			functions, err := chosenFunctions(model, function)
-			if err != nil {
-				return nil, err
-			}
 			graphs, err := milview.NewGraphs(functions)
 			if err != nil {
 				return nil, err

@@ -25,15 +25,11 @@ each branch and loop body counts once.`,
   anetool mil info Model.mlpackage --jq '.functions[0].op_counts'`,
 		Args: cobra.ExactArgs(1),
 		RunE: env.Run(func(_ context.Context, args []string) (render.View, error) {
-			model, err := env.OpenModel(args[0])
+			model, functions, err := openFunctions(env, args[0], function)
 			if err != nil {
 				return nil, err
 			}
 			defer model.Close()
-			functions, err := chosenFunctions(model, function)
-			if err != nil {
-				return nil, err
-			}
 			for _, damage := range model.CheckFolder() {
 				env.Warnf("%s; %s", damage.Message, damage.Fix)
 			}

@@ -34,11 +34,20 @@ an .mlpackage, or - for standard input.`,
 	return cmd
 }
 
-// chosenFunctions returns the function of that name, or all of them if the name is "".
-func chosenFunctions(model *mil.Model, name string) ([]*mil.Function, error) {
+// openFunctions opens a MODEL argument, which the caller must close. It also returns
+// the function of that name, or all of them if the name is "".
+func openFunctions(env *cmdutil.Env, arg, name string) (*mil.Model, []*mil.Function, error) {
+	model, err := env.OpenModel(arg)
+	if err != nil {
+		return nil, nil, err
+	}
 	if name == "" {
-		return model.Program.Functions, nil
+		return model, model.Program.Functions, nil
 	}
 	fn, err := model.Function(name)
-	return []*mil.Function{fn}, err
+	if err != nil {
+		model.Close()
+		return nil, nil, err
+	}
+	return model, []*mil.Function{fn}, nil
 }

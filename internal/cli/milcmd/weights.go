@@ -40,15 +40,11 @@ sparse weights are expanded to the values that the model computes with.`,
 }
 
 func (o *weightsOptions) run(ctx context.Context, args []string) (render.View, error) {
-	model, err := o.env.OpenModel(args[0])
+	model, functions, err := openFunctions(o.env, args[0], o.function)
 	if err != nil {
 		return nil, err
 	}
 	defer model.Close()
-	functions, err := chosenFunctions(model, o.function)
-	if err != nil {
-		return nil, err
-	}
 	view := &weightsView{showFunctions: len(functions) > 1}
 	for _, fn := range functions {
 		view.Weights = append(view.Weights, milview.Weights(fn)...)
