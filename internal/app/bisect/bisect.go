@@ -67,8 +67,10 @@ func Run(ctx context.Context, model *mil.Model, options Options) (*Result, error
 		return result, err
 	}
 	// Weights that cannot be read would make every program fail, for a reason that is already known.
-	if _, err := remote.Pack(model); err != nil {
-		return result, err
+	for _, path := range model.WeightFiles() {
+		if _, err := model.WeightFile(path); err != nil {
+			return result, err
+		}
 	}
 	on, err := open(ctx, options, result)
 	if err != nil {
